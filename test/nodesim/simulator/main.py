@@ -1,0 +1,87 @@
+"""usage: nodesim [--cpus LIST] [--writable] [--preload LIB] NODE.json COMMAND...
+
+The command sees the node's /sys, /dev and /proc/driver in a private mount
+namespace, and a stand-in for libibverbs and librdmacm, so an unmodified
+libfabric lists the node's NICs.
+
+  --cpus LIST    simulated CPUs that the command is bound to (default: all)
+  --writable     give the command a private /sys that it may change
+  --preload LIB  preload LIB first, in the command but not in nodesim
+"""
+import os
+import sys
+
+from . import cache, namespace
+
+SOURCES = os.path.dirname(os.path.abspath(__file__))
+FAKE_VERBS = os.path.join(os.path.dirname(SOURCES), "fake_verbs.c")
+
+
+def parse(args: list[str]) -> tuple[dict[str, str], str, list[str]]:
+    """Options, node file and command. Importing argparse would slow each start."""
+    options = {}
+    while args and args[0].startswith("-"):
+        name, equals, value = args.pop(0).partition("=")
+        if name in ("-h", "--help"):
+            print(__doc__, end="")
+            sys.exit(0)
+        if name in ("--cpus", "--preload") and (equals or args):
+            options[name] = value if equals else args.pop(0)
+        elif name == "--writable" and not equals:
+            options[name] = "1"
+        elif name == "--":
+            break
+        else:
+            sys.exit(f"nodesim: bad option {name}; try --help")
+    if args[1:2] == ["--"]:
+        del args[1]
+    if len(args) < 2:
+        sys.exit(__doc__.splitlines()[0])
+    return options, args[0], args[1:]
+
+
+def compile_verbs(out: str) -> None:
+    import subprocess
+
+    # Under a preloaded sanitizer the compiler would fail on its own leaks.
+    env = {name: value for name, value in os.environ.items() if name != "LD_PRELOAD"}
+    command = ["cc", "-O2", "-g", "-shared", "-fPIC", "-o", f"{out}/fake_verbs.so", FAKE_VERBS]
+    if subprocess.run(command, env=env).returncode:
+        sys.exit("nodesim: cannot build fake_verbs.c; install libibverbs-dev and librdmacm-dev")
+
+
+def built_node(path: str) -> str:
+    """The cached folder that holds the node's sys, dev and proc."""
+    text = cache.read(path)
+    version = b"".join(cache.read(f"{SOURCES}/{name}")
+                       for name in sorted(os.listdir(SOURCES)) if name.endswith(".py"))
+
+    def build(out: str) -> None:
+        from .build import build_node
+
+        try:
+            build_node(out, text, version)
+        except KeyError as error:
+            sys.exit(f"nodesim: {path}: {error} is missing or unknown")
+        except (ValueError, TypeError) as error:
+            sys.exit(f"nodesim: {path}: {error}")
+
+    return cache.built("node", version + text, build)
+
+
+def main() -> None:
+    options, path, command = parse(sys.argv[1:])
+    try:
+        verbs = cache.built("verbs", cache.read(FAKE_VERBS), compile_verbs)
+        node = built_node(path)
+        cpus = options.get("--cpus") or cache.read(f"{node}/cpus").decode().strip()
+        namespace.enter(node, "--writable" in options)
+    except OSError as error:
+        sys.exit(f"nodesim: {error}")
+
+    preloads = [options.get("--preload"), os.environ.get("LD_PRELOAD"), f"{verbs}/fake_verbs.so"]
+    os.environ.update(
+        LD_PRELOAD=" ".join(filter(None, preloads)), NODESIM_CPUS=cpus,
+        NODESIM_WRITABLE=options.get("--writable", "0"),
+        HWLOC_COMPONENTS="-x86")  # CPUID describes the real processor
+    namespace.execute(command)
