@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+#include <errno.h>
+#include <iconv.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/array.h"
+#include "base/typed.h"
+
+static int convert_from_utf16(struct file_text *text)
+{
+	size_t size = 2 * text->len, in_left = text->len, out_left = size;
+	char *utf8 = malloc(size), *in = text->data, *out = utf8;
+	iconv_t converter = iconv_open("UTF-8", "UTF-16");
+	int ret = utf8 ? -EINVAL : -ENOMEM;
+
+	if ((intptr_t) converter != -1) {
+		if (utf8 && !iconv(converter, &in, &in_left, &out, &out_left))
+			ret = 0;
+		iconv_close(converter);
+	}
+	free(text->data);
+	*text = (struct file_text){utf8, size - out_left};
+	return ret;
+}
+
+void typed_text_blank(struct file_text *text, const char *string)
+{
+	size_t len = strlen(string);
+
+	for (size_t i = 0; i + len <= text->len; i++)
+		if (text->data[i] == string[0] &&
+		    !memcmp(text->data + i, string, len))
+			memset(text->data + i, ' ', len);
+}
+
+int typed_text_clean(struct file_text *text)
+{
+	static const char *const blanks[] = {"\ufeff", "\u00a0", "\u202f",
+					     "\u200b", "\u3000", "\u2018",
+					     "\u2019", "\u201c", "\u201d"};
+
+	if (text->len >= 2 && (!memcmp(text->data, "\xff\xfe", 2) ||
+			       !memcmp(text->data, "\xfe\xff", 2))) {
+		int ret = convert_from_utf16(text);
+
+		if (ret)
+			return ret;
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(blanks); i++)
+		typed_text_blank(text, blanks[i]);
+	return text->len && memchr(text->data, '\0', text->len) ? -EINVAL : 0;
+}

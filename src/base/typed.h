@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* Text as editors, spreadsheets and web pages hand it over. */
+#ifndef NICAFF_BASE_TYPED_H
+#define NICAFF_BASE_TYPED_H
+
+#include "base/file.h"
+
+/*
+ * Makes the text UTF-8, with blanks for byte order marks, curly quotes and
+ * special spaces.  Returns 0, -ENOMEM, or -EINVAL if it is not text.
+ */
+int typed_text_clean(struct file_text *text);
+
+/* Overwrites every occurrence of a string with blanks. */
+void typed_text_blank(struct file_text *text, const char *string);
+
+#endif

@@ -1,0 +1,73 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* The PCI functions, and which of them are GPUs. */
+#include <stdlib.h>
+#include <rdma/fi_errno.h>
+
+#include "base/array.h"
+#include "node/gather.h"
+#include "node/sysfs.h"
+
+#define CLASS_DISPLAY 0x03
+#define CLASS_ACCELERATOR 0x12
+
+/* The vendor counts too: a BMC has a display class, and an NPU is no GPU. */
+static const struct {
+	int base_class;
+	int pci_vendor;
+	enum gpu_vendor vendor;
+} gpu_kinds[] = {
+	{CLASS_DISPLAY, 0x10de, GPU_NVIDIA},
+	{CLASS_DISPLAY, 0x1002, GPU_AMD},
+	{CLASS_ACCELERATOR, 0x1002, GPU_AMD},
+	{CLASS_ACCELERATOR, 0x1da3, GPU_HABANA},
+	{CLASS_DISPLAY, 0x8086, GPU_INTEL},
+};
+
+static int add_if_gpu(struct node *node, pci_addr_t addr, const char *name)
+{
+	int base_class = sysfs_int(SYS_PCI "/%s/class", name) / 0x10000;
+	int pci_vendor;
+
+	if (base_class != CLASS_DISPLAY && base_class != CLASS_ACCELERATOR)
+		return 0;
+	pci_vendor = sysfs_int(SYS_PCI "/%s/vendor", name);
+
+	for (size_t i = 0; i < ARRAY_SIZE(gpu_kinds); i++) {
+		struct gpu *gpu;
+
+		if (gpu_kinds[i].base_class != base_class ||
+		    gpu_kinds[i].pci_vendor != pci_vendor)
+			continue;
+		gpu = ARRAY_PUSH(node->gpus, node->gpu_count);
+		if (!gpu)
+			return -FI_ENOMEM;
+		gpu->addr = addr;
+		gpu->vendor = gpu_kinds[i].vendor;
+	}
+	return 0;
+}
+
+int gather_devices(struct node *node)
+{
+	struct dir_list names;
+	int ret = sysfs_list(&names, SYS_PCI);
+
+	if (names.count) {
+		node->devices = calloc(names.count, sizeof(*node->devices));
+		if (!node->devices)
+			ret = -FI_ENOMEM;
+	}
+	for (size_t i = 0; !ret && i < names.count; i++) {
+		struct device *device = &node->devices[node->device_count];
+		const char *name = names.entries[i]->d_name;
+
+		if (!pci_parse(span_of(name), &device->addr))
+			continue;
+		device->place.numa = device->place.package = UNKNOWN;
+		node->device_count++;
+		ret = add_if_gpu(node, device->addr, name);
+	}
+	sysfs_list_free(&names);
+	node_sort(node);
+	return ret;
+}
