@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* Which NIC an fi_info entry stands for. */
+#ifndef NICAFF_INFO_ENTRY_H
+#define NICAFF_INFO_ENTRY_H
+
+#include <rdma/fabric.h>
+
+#include "node/node.h"
+
+/* NULL for an entry without one, such as a wildcard listener's. */
+const char *entry_device_name(const struct fi_info *entry);
+
+bool entry_is_wildcard(const struct fi_info *entry);
+
+/* As bus_attr has it, with 16 bits of domain; or PCI_NONE. */
+pci_addr_t entry_pci_addr(const struct fi_info *entry);
+
+/* By device name, else domain name, else PCI address; or NULL. */
+const struct nic *entry_nic(const struct node *node,
+			    const struct fi_info *entry);
+
+#endif

@@ -1,0 +1,86 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+#include "base/array.h"
+#include "policy/distance.h"
+
+/* Two unknowns are not neighbours. */
+static bool same(int a, int b)
+{
+	return a != UNKNOWN && a == b;
+}
+
+static bool differ(int a, int b)
+{
+	return a != UNKNOWN && b != UNKNOWN && a != b;
+}
+
+static struct distance between(const struct place *from, const struct place *to)
+{
+	size_t shared = 0;
+
+	while (shared < from->depth && shared < to->depth &&
+	       from->path[shared] == to->path[shared])
+		shared++;
+	if (shared > 1)
+		return (struct distance){
+			DISTANCE_SWITCH,
+			(unsigned int) (from->depth - shared + 1)};
+
+	/* A VM may hang every socket's devices on one root bus. */
+	if (shared && !differ(from->numa, to->numa))
+		return (struct distance){
+			.kind = pci_is_host_bridge(from->path[0]) ?
+					DISTANCE_HOST_BRIDGE :
+					DISTANCE_NUMA};
+	if (same(from->numa, to->numa))
+		return (struct distance){.kind = DISTANCE_NUMA};
+	if (same(from->package, to->package))
+		return (struct distance){.kind = DISTANCE_PACKAGE};
+	return (struct distance){.kind = DISTANCE_SYSTEM};
+}
+
+struct distance distance_from_device(const struct node *node, pci_addr_t addr,
+				     const struct nic *nic)
+{
+	if (!(node->parts & NODE_PLACES))
+		return (struct distance){.kind = DISTANCE_UNKNOWN};
+	if (addr == nic->addr)
+		return (struct distance){.kind = DISTANCE_SWITCH};
+	return between(node_place(node, addr), node_place(node, nic->addr));
+}
+
+struct distance distance_from_cpus(const struct node *node,
+				   const struct cpuset *cpus,
+				   const struct nic *nic)
+{
+	const struct place *place = node_place(node, nic->addr);
+	enum distance_kind kind = DISTANCE_SYSTEM;
+	size_t touched = 0;
+
+	if (!(node->parts & NODE_PLACES))
+		return (struct distance){.kind = DISTANCE_UNKNOWN};
+
+	for (size_t i = 0; i < node->numa_count; i++) {
+		const struct numa_node *numa = &node->numas[i];
+
+		if (!cpuset_intersects(&numa->cpus, cpus))
+			continue;
+		touched++;
+		if (same(numa->id, place->numa))
+			kind = DISTANCE_NUMA;
+		else if (kind != DISTANCE_NUMA &&
+			 same(numa->package, place->package))
+			kind = DISTANCE_PACKAGE;
+	}
+
+	/* What runs on every NUMA node is equally near to all NICs. */
+	if (touched == node->numa_count)
+		kind = touched == 1 ? DISTANCE_NUMA : DISTANCE_SYSTEM;
+	return (struct distance){.kind = kind};
+}
+
+int distance_compare(struct distance a, struct distance b)
+{
+	if (a.kind != b.kind)
+		return COMPARE(a.kind, b.kind);
+	return COMPARE(a.steps, b.steps);
+}

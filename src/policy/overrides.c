@@ -1,0 +1,114 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+#include <string.h>
+
+#include "policy/overrides.h"
+
+void override_excluded(struct node *node, const char *names,
+		       struct report *report)
+{
+	struct span rest = span_of(names), name;
+
+	while (span_next(&rest, ",;\"'" SPAN_BLANKS, &name)) {
+		struct nic *nic = node_match_nic(node, name, NULL);
+
+		if (!nic)
+			report_line(report, REPORT_WARN_JOB,
+				    "FI_VERBS_NIC_AFFINITY_EXCLUDE: unknown "
+				    "NIC \"%.*s\"; " NIC_NAME_REMEDY,
+				    SPAN_ARG(name));
+		for (; nic; nic = node_match_nic(node, name, nic))
+			nic->excluded = true;
+	}
+}
+
+/* "GB" is refused: to some it means bytes, and to others bits. */
+static bool take_speed(struct span *text, uint64_t *mbps)
+{
+	static const char *const units[] = {"Gbit/s", "Gbps", "Gb/sec", "Gb/s",
+					    "Gbit",   "Gb",   "G",	NULL};
+
+	span_skip_any(text, "\"'" SPAN_BLANKS);
+	if (!span_take_thousandths(text, mbps) || !*mbps ||
+	    *mbps > NIC_MAX_MBPS)
+		return false;
+	span_skip_any(text, SPAN_BLANKS);
+	if (text->len >= 2 && !memcmp(text->text, "GB", 2))
+		return false;
+	for (size_t i = 0; units[i]; i++) {
+		struct span after = *text;
+
+		if (span_skip(&after, units[i]) &&
+		    (!after.len || strchr(",;\"'" SPAN_BLANKS, *after.text))) {
+			*text = after;
+			break;
+		}
+	}
+	return true;
+}
+
+/* Takes "SPEED" or "NIC=SPEED", and the separator after it. */
+static bool take_item(struct span *text, struct span *name, uint64_t *mbps)
+{
+	struct span after = *text;
+
+	*name = span_trim(span_take_until(&after, "=,;"));
+	if (span_skip(&after, "=") && name->len)
+		*text = after;
+	else
+		name->len = 0;
+	if (!take_speed(text, mbps))
+		return false;
+	span_skip_any(text, ",;\"'" SPAN_BLANKS);
+	return true;
+}
+
+/* A bare speed may only come first, so that "2,5" is not read as 5. */
+static bool speeds_are_readable(struct span text)
+{
+	struct span name;
+	uint64_t mbps;
+
+	for (bool first = true; text.len; first = false)
+		if (!take_item(&text, &name, &mbps) || !(first || name.len))
+			return false;
+	return true;
+}
+
+static void set_speed(struct node *node, struct span name, uint64_t mbps,
+		      struct report *report)
+{
+	struct nic *nic;
+
+	if (!name.len) {
+		node->override_mbps = mbps;
+		for (size_t i = 0; i < node->nic_count; i++)
+			node->nics[i].override_mbps = mbps;
+		return;
+	}
+	nic = node_match_nic(node, name, NULL);
+	if (!nic)
+		report_line(report, REPORT_WARN_JOB,
+			    "FI_VERBS_NIC_SPEED: unknown NIC "
+			    "\"%.*s\"; " NIC_NAME_REMEDY,
+			    SPAN_ARG(name));
+	for (; nic; nic = node_match_nic(node, name, nic))
+		nic->override_mbps = mbps;
+}
+
+void override_speeds(struct node *node, const char *speeds,
+		     struct report *report)
+{
+	struct span text = span_of(speeds), name;
+	uint64_t mbps;
+
+	if (!speeds_are_readable(text)) {
+		report_line(report, REPORT_WARN_JOB,
+			    "FI_VERBS_NIC_SPEED \"%.*s\" is ignored; give "
+			    "gigabits per second, above 0 and up to %d, as in "
+			    "800 or mlx5_0=800,mlx5_1=200",
+			    SPAN_ARG(text), NIC_MAX_MBPS / 1000);
+		return;
+	}
+	while (text.len && take_item(&text, &name, &mbps))
+		set_speed(node, name, mbps, report);
+}
