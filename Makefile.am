@@ -1,0 +1,28 @@
+ACLOCAL_AMFLAGS = -I config
+
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/include -I$(srcdir)/src \
+	$(FABRIC_CFLAGS) $(EXPAT_CFLAGS) $(HWLOC_CFLAGS) $(SMARTCOLS_CFLAGS) \
+	$(JANSSON_CFLAGS) $(CMOCKA_CFLAGS)
+AM_CFLAGS = -std=c11 -Wall -Wextra -Wshadow -Wmissing-prototypes \
+	-Wstrict-prototypes $(WERROR)
+
+bin_PROGRAMS =
+noinst_PROGRAMS =
+check_PROGRAMS =
+EXTRA_PROGRAMS =
+noinst_LTLIBRARIES =
+check_LTLIBRARIES =
+dist_man_MANS =
+TESTS =
+CLEANFILES =
+EXTRA_DIST = autogen.sh README.md
+
+include src/Makefile.include
+include prov/verbs/Makefile.include
+include fabtests/Makefile.include
+include util/Makefile.include
+include examples/Makefile.include
+include man/Makefile.include
+include test/unit/Makefile.include
+include test/fuzz/Makefile.include
+include test/bench/Makefile.include

@@ -1,0 +1,65 @@
+AC_PREREQ([2.69])
+AC_INIT([nicaff], [0.1.0])
+AC_CONFIG_SRCDIR([include/nicaff.h])
+AC_CONFIG_AUX_DIR([config])
+AC_CONFIG_MACRO_DIR([config])
+AC_CONFIG_HEADERS([config.h])
+AM_INIT_AUTOMAKE([1.13 foreign subdir-objects tar-ustar -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AM_PROG_AR
+LT_INIT([disable-static])
+PKG_PROG_PKG_CONFIG
+AS_IF([test -z "$PKG_CONFIG"],
+      [AC_MSG_ERROR([pkg-config is missing: install pkg-config (Debian) or pkgconf (RPM)])])
+AC_SEARCH_LIBS([pthread_atfork], [pthread])
+
+dnl NICAFF_NEED(VARIABLE, MODULE, DEBIAN PACKAGE, RPM PACKAGE, [WAY OUT])
+dnl Gathers what is missing, so that one run names all of it.
+missing=
+AC_DEFUN([NICAFF_NEED],
+	 [PKG_CHECK_MODULES([$1], [$2], [], [missing="$missing
+  $2: install $3 (Debian) or $4 (RPM)m4_ifval([$5], [, or give $5])"])])
+
+NICAFF_NEED([FABRIC], [libfabric >= 1.17], [libfabric-dev], [libfabric-devel])
+NICAFF_NEED([EXPAT], [expat], [libexpat1-dev], [expat-devel])
+
+AC_ARG_WITH([hwloc],
+	    [AS_HELP_STRING([--without-hwloc], [leave out the auto policy])],
+	    [], [with_hwloc=yes])
+have_hwloc=0
+AS_IF([test "$with_hwloc" != no],
+      [have_hwloc=1
+       NICAFF_NEED([HWLOC], [hwloc >= 2.1], [libhwloc-dev], [hwloc-devel],
+		   [--without-hwloc])])
+AC_DEFINE_UNQUOTED([HAVE_HWLOC], [$have_hwloc], [Whether hwloc is linked.])
+
+AC_ARG_ENABLE([command],
+	      [AS_HELP_STRING([--disable-command], [leave out fi_affinity])],
+	      [], [enable_command=yes])
+AS_IF([test "$enable_command" != no],
+      [NICAFF_NEED([SMARTCOLS], [smartcols >= 2.30], [libsmartcols-dev],
+		   [libsmartcols-devel], [--disable-command])
+       NICAFF_NEED([JANSSON], [jansson >= 2.11], [libjansson-dev],
+		   [jansson-devel], [--disable-command])])
+AM_CONDITIONAL([BUILD_COMMAND], [test "$enable_command" != no])
+
+AS_IF([test -n "$missing"], [AC_MSG_ERROR([these are missing:$missing])])
+
+PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes],
+		  [AC_MSG_WARN([make check needs cmocka: install libcmocka-dev (Debian) or libcmocka-devel (RPM)])])
+AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
+
+AC_ARG_ENABLE([werror],
+	      [AS_HELP_STRING([--enable-werror], [make warnings errors])])
+AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])
+
+AC_ARG_WITH([providerdir],
+	    [AS_HELP_STRING([--with-providerdir=DIR],
+			    [where the plugin goes @<:@LIBDIR/libfabric@:>@])],
+	    [], [with_providerdir='${libdir}/libfabric'])
+AC_SUBST([providerdir], [$with_providerdir])
+
+AC_CONFIG_FILES([Makefile nicaff.pc])
+AC_OUTPUT

@@ -1,0 +1,122 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* Whether what a process saw is what its case demands. */
+#include <stdio.h>
+#include <string.h>
+
+#include "cases.h"
+
+static bool same_order(const struct listing *a, const struct listing *b)
+{
+	for (size_t i = 0; i < a->count && i < b->count; i++)
+		if (a->entries[i].digest != b->entries[i].digest)
+			return false;
+	return a->count == b->count;
+}
+
+/* The next entry, at or after *at, of the same NIC and provider as like. */
+static const struct entry *next_like(const struct listing *listing, size_t *at,
+				     const struct entry *like)
+{
+	while (*at < listing->count) {
+		const struct entry *entry = &listing->entries[(*at)++];
+
+		if (!strcmp(entry->nic, like->nic) &&
+		    !strcmp(entry->provider, like->provider))
+			return entry;
+	}
+	return NULL;
+}
+
+static bool same_entries_like(const struct listing *a, const struct listing *b,
+			      const struct entry *like)
+{
+	const struct entry *left, *right;
+	size_t in_a = 0, in_b = 0;
+
+	do {
+		left = next_like(a, &in_a, like);
+		right = next_like(b, &in_b, like);
+	} while (left && right && left->digest == right->digest);
+	return !left && !right;
+}
+
+/* Whether each provider's first entry, or if alone every entry, is the NIC's.
+ */
+static bool nic_leads(const char *nic, const struct listing *got, bool alone)
+{
+	for (size_t i = 0; i < got->count; i++) {
+		const struct entry *entry = &got->entries[i];
+		bool first =
+			!i || strcmp(entry[-1].provider, entry->provider) != 0;
+		struct entry wanted = *entry;
+		size_t at = 0;
+
+		/* A NIC without an address has no entry under ofi_rxm. */
+		snprintf(wanted.nic, sizeof(wanted.nic), "%s", nic);
+		if ((first || alone) && strcmp(entry->nic, nic) != 0 &&
+		    next_like(got, &at, &wanted))
+			return false;
+	}
+	return true;
+}
+
+static bool has_nic(const struct listing *listing, const char *nic)
+{
+	for (size_t i = 0; i < listing->count; i++)
+		if (!strcmp(listing->entries[i].nic, nic))
+			return true;
+	return false;
+}
+
+static const char *judge_list(const struct test_case *test,
+			      const struct machine *machine,
+			      const struct listing *got)
+{
+	bool alone = test->effect == MAPPED_NIC_ALONE;
+
+	if (!alone && got->count != machine->stock.count)
+		return "entries were lost or added";
+	for (size_t i = 0; i < got->count; i++) {
+		const struct entry *entry = &got->entries[i];
+
+		if (!same_entries_like(&machine->stock, got, entry))
+			return "a NIC's entries were changed or reordered";
+		if (test->speed && entry->nic[0] && entry->speed != test->speed)
+			return "the speed was not overridden";
+	}
+	if (alone && !has_nic(got, machine->nic))
+		return "the map's NIC was dropped";
+	if (test->effect == ORDER_STAYS && !same_order(&machine->stock, got))
+		return "the order changed";
+	if (test->effect >= MAPPED_NIC_FIRST &&
+	    !nic_leads(machine->nic, got, alone))
+		return alone ? "the map's NIC is not the only one" :
+			       "the map's NIC is not the first";
+	return NULL;
+}
+
+const char *judge(const struct test_case *test, const struct machine *machine,
+		  const struct observation *seen)
+{
+	const struct test_case as_none = {.warning = "without it"};
+
+	if (!seen->attached)
+		return "the plugin is not loaded; check FI_PROVIDER_PATH";
+
+	/* Built without hwloc, auto must say so and act as none. */
+	if (test->effect == ORDER_MAY_CHANGE &&
+	    strstr(seen->warning, "needs hwloc"))
+		test = &as_none;
+
+	if (seen->warnings != (test->warning ? 1 : 0))
+		return test->warning ? "there was not exactly one warning" :
+				       "there was a warning";
+	if (test->warning && !strstr(seen->warning, test->warning))
+		return "the warning does not name the cause";
+	if (!same_order(&seen->first, &seen->second))
+		return "the second call gave another list";
+	if (!same_order(&seen->first, &seen->rescanned))
+		return seen->can_rescan ? "FI_RESCAN gave another list" :
+					  "the third call gave another list";
+	return judge_list(test, machine, &seen->first);
+}

@@ -1,0 +1,185 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+#include <sys/wait.h>
+#include <rdma/fabric.h>
+#include <rdma/fi_errno.h>
+
+#include "listing.h"
+
+#ifndef FI_RESCAN
+#define FI_RESCAN (1ULL << 35)
+#endif
+
+static uint64_t digest_of(struct fi_info *info)
+{
+	uint64_t hash = 14695981039346656037ULL;
+	static char text[16384];
+
+	if (info->nic && info->nic->link_attr)
+		info->nic->link_attr->speed = 0;
+	fi_tostr_r(text, sizeof(text), info, FI_TYPE_INFO);
+	for (const char *c = text; *c; c++)
+		hash = (hash ^ (unsigned char) *c) * 1099511628211ULL;
+	return hash;
+}
+
+static struct entry describe(struct fi_info *info)
+{
+	const struct fid_nic *nic = info->nic;
+	struct entry entry = {0};
+
+	snprintf(entry.provider, sizeof(entry.provider), "%s",
+		 info->fabric_attr->prov_name);
+	if (nic && nic->device_attr && nic->device_attr->name)
+		snprintf(entry.nic, sizeof(entry.nic), "%s",
+			 nic->device_attr->name);
+	if (nic && nic->link_attr)
+		entry.speed = nic->link_attr->speed;
+	entry.digest = digest_of(info);
+	return entry;
+}
+
+/* Writes the number of entries, then the entries. */
+static bool write_listing(uint64_t flags, FILE *out)
+{
+	struct fi_info *hints = fi_allocinfo(), *list = NULL;
+	size_t count = 0;
+	int ret;
+
+	if (!hints)
+		return false;
+	hints->fabric_attr->prov_name = strdup("verbs");
+	hints->mode = hints->domain_attr->mode = ~0ULL;
+	hints->domain_attr->mr_mode = FI_MR_LOCAL | FI_MR_VIRT_ADDR |
+				      FI_MR_ALLOCATED | FI_MR_PROV_KEY;
+	ret = fi_getinfo(FI_VERSION(1, 17), NULL, NULL, flags, hints, &list);
+
+	for (const struct fi_info *info = list; info; info = info->next)
+		count++;
+	fwrite(&count, sizeof(count), 1, out);
+	for (struct fi_info *info = list; info; info = info->next) {
+		struct entry entry = describe(info);
+
+		fwrite(&entry, sizeof(entry), 1, out);
+	}
+	fi_freeinfo(list);
+	fi_freeinfo(hints);
+	return !ret || ret == -FI_ENODATA;
+}
+
+/* No libfabric has this setting of its own. */
+static bool plugin_is_attached(void)
+{
+	struct fi_param *params;
+	bool found = false;
+	int count;
+
+	if (fi_getparams(&params, &count))
+		return false;
+	for (int i = 0; i < count; i++)
+		found |= !strcmp(params[i].name, "FI_VERBS_NIC_AFFINITY_LIMIT");
+	fi_freeparams(params);
+	return found;
+}
+
+static void set(const char *name, const char *value)
+{
+	setenv(name, value ? value : "", 1);
+}
+
+static bool run_child(const struct variables *variables, FILE *out)
+{
+	bool attached, can_rescan;
+
+	set("FI_VERBS_NIC_AFFINITY_POLICY", variables->policy);
+	set("FI_VERBS_AFFINITY_DEVICE", variables->device);
+	set("FI_VERBS_NIC_AFFINITY_CONFIG", variables->config);
+	set("FI_VERBS_NIC_AFFINITY_LIMIT", variables->limit);
+	set("FI_VERBS_NIC_AFFINITY_EXCLUDE", variables->exclude);
+	set("FI_VERBS_NIC_AFFINITY_TOPOLOGY", variables->topology);
+	set("FI_VERBS_NIC_SPEED", variables->speed);
+	set("LOCAL_RANK", "0");
+	unsetenv("NCCL_TOPO_FILE");
+	unsetenv("FI_LOG_LEVEL");
+
+	attached = plugin_is_attached();
+	can_rescan = FI_VERSION_GE(fi_version(), FI_VERSION(2, 2));
+	fwrite(&attached, sizeof(attached), 1, out);
+	fwrite(&can_rescan, sizeof(can_rescan), 1, out);
+	for (int call = 0; call < 3; call++)
+		if (!write_listing(call == 2 && can_rescan ? FI_RESCAN : 0,
+				   out))
+			return false;
+	return !fflush(out);
+}
+
+static bool read_listing(FILE *in, struct listing *listing)
+{
+	if (!fread(&listing->count, sizeof(listing->count), 1, in))
+		return false;
+	listing->entries = calloc(listing->count + 1, sizeof(struct entry));
+	return listing->entries && fread(listing->entries, sizeof(struct entry),
+					 listing->count, in) == listing->count;
+}
+
+static bool read_results(FILE *in, struct observation *seen)
+{
+	rewind(in);
+	return fread(&seen->attached, sizeof(seen->attached), 1, in) &&
+	       fread(&seen->can_rescan, sizeof(seen->can_rescan), 1, in) &&
+	       read_listing(in, &seen->first) &&
+	       read_listing(in, &seen->second) &&
+	       read_listing(in, &seen->rescanned);
+}
+
+/* What the plugin did not write is passed on. */
+static void read_warnings(FILE *in, struct observation *seen)
+{
+	char line[sizeof(seen->warning)];
+
+	rewind(in);
+	while (fgets(line, sizeof(line), in)) {
+		if (!strstr(line, "nicaff: "))
+			fputs(line, stderr);
+		else if (!seen->warnings++)
+			snprintf(seen->warning, sizeof(seen->warning), "%.*s",
+				 (int) strcspn(line, "\n"), line);
+	}
+}
+
+bool observe(const struct variables *variables, struct observation *seen)
+{
+	FILE *results = tmpfile(), *errors = tmpfile();
+	int status = -1;
+	pid_t child;
+	bool ok;
+
+	*seen = (struct observation){0};
+
+	/* This process never calls libfabric, so each child starts it anew. */
+	fflush(NULL);
+	child = results && errors ? fork() : -1;
+	if (!child) {
+		dup2(fileno(errors), STDERR_FILENO);
+		exit(!run_child(variables, results));
+	}
+	if (child > 0 && waitpid(child, &status, 0) == child)
+		read_warnings(errors, seen);
+	ok = !status && read_results(results, seen);
+
+	if (results)
+		fclose(results);
+	if (errors)
+		fclose(errors);
+	return ok;
+}
+
+void observation_free(struct observation *seen)
+{
+	free(seen->first.entries);
+	free(seen->second.entries);
+	free(seen->rescanned.entries);
+}

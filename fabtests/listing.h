@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* What fi_getinfo() returns to a fresh process under given settings. */
+#ifndef NICAFF_FABTESTS_LISTING_H
+#define NICAFF_FABTESTS_LISTING_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define NAME_SIZE 64
+
+/* NULL leaves a variable empty, which also overrules libfabric.conf. */
+struct variables {
+	const char *policy, *device, *config, *limit, *exclude, *topology,
+		*speed;
+};
+
+struct entry {
+	char provider[NAME_SIZE];
+	char nic[NAME_SIZE];
+	uint64_t digest; /* of all that fi_tostr() shows but the speed */
+	uint64_t speed;
+};
+
+struct listing {
+	struct entry *entries;
+	size_t count;
+};
+
+struct observation {
+	bool attached; /* the plugin was */
+	bool can_rescan;
+	struct listing first, second, rescanned;
+	size_t warnings;
+	char warning[512]; /* the first of them */
+};
+
+/* False if the process failed.  Either way, the caller frees what was seen. */
+bool observe(const struct variables *variables, struct observation *seen);
+void observation_free(struct observation *seen);
+
+#endif
