@@ -1,0 +1,113 @@
+"""Runs the installed products on simulated nodes.  scripts/test.sh makes the builds."""
+import json
+import os
+import re
+import subprocess
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+TEST = Path(__file__).resolve().parent
+TOP = TEST.parent
+NODES = TEST / "nodes"
+NODE_NAMES = sorted(path.stem for path in NODES.glob("*.json"))
+BUILD_DIR = Path(os.environ.get("NICAFF_BUILD", TOP / "build")).resolve()
+
+# Library directories of libfabric versions other than the system's.
+LIBFABRICS = [path for path in os.environ.get("NICAFF_LIBFABRICS", "").split(":") if path]
+
+SETTINGS = {
+    "policy": "FI_VERBS_NIC_AFFINITY_POLICY",
+    "device": "FI_VERBS_AFFINITY_DEVICE",
+    "config": "FI_VERBS_NIC_AFFINITY_CONFIG",
+    "limit": "FI_VERBS_NIC_AFFINITY_LIMIT",
+    "exclude": "FI_VERBS_NIC_AFFINITY_EXCLUDE",
+    "topology": "FI_VERBS_NIC_AFFINITY_TOPOLOGY",
+    "speed": "FI_VERBS_NIC_SPEED",
+}
+
+# A sanitizer's report must not pass for one of the command's own exit codes.
+SANITIZER_EXIT = 99
+
+
+def node_path(node):
+    return node if isinstance(node, Path) else NODES / f"{node}.json"
+
+
+def load_node(node):
+    return json.loads(node_path(node).read_text())
+
+
+def device_of(node, name):
+    """A loaded node's NIC by name, or any device by PCI address."""
+    return next(d for d in node["devices"] if name in (d.get("name"), d["path"][-1]))
+
+
+def topology_of(node):
+    """The variables that a flat VM's image would set."""
+    file = load_node(node).get("nccl_topo")
+    return {"NCCL_TOPO_FILE": NODES / file} if file else {}
+
+
+@cache
+def compiler_file(name):
+    return subprocess.check_output(["cc", f"-print-file-name={name}"], text=True).strip()
+
+
+@dataclass(frozen=True)
+class Build:
+    name: str
+    runtime: str = ""  # of its sanitizer
+
+    @property
+    def prefix(self):
+        return BUILD_DIR / self.name / "prefix"
+
+    def run(self, node, *command, cpus=None, writable=False, status=0, **variables):
+        """Runs a command on a node, with no variables but the given ones.
+
+        The keys of SETTINGS stand for their variables, and None unsets one.  The exit
+        status must be the given one, unless that is None.
+        """
+        environment = {
+            "PATH": f"{self.prefix}/bin:/usr/bin:/bin:/usr/sbin:/sbin",
+            "TMPDIR": os.environ.get("TMPDIR"),
+            "FI_PROVIDER_PATH": self.prefix / "lib/libfabric",
+            "ASAN_OPTIONS": f"exitcode={SANITIZER_EXIT}",
+            "UBSAN_OPTIONS": f"exitcode={SANITIZER_EXIT}",
+            **{SETTINGS.get(key, key): value for key, value in variables.items()},
+        }
+        options = ["--cpus", cpus] if cpus else []
+        options += ["--writable"] if writable else []
+        options += ["--preload", compiler_file(self.runtime)] if self.runtime else []
+        done = subprocess.run(
+            [TEST / "nodesim/nodesim", *options, node_path(node), *map(str, command)],
+            env={key: str(value) for key, value in environment.items() if value is not None},
+            stdin=subprocess.DEVNULL, capture_output=True, text=True,
+            errors="surrogateescape", timeout=120)
+        assert done.returncode != SANITIZER_EXIT, done.stderr
+        assert status in (None, done.returncode), (done.returncode, done.stdout, done.stderr)
+        return done
+
+    def fi_info(self, node, *options, **variables):
+        """What stock fi_info lists for verbs."""
+        done = self.run(node, "fi_info", "-p", "verbs", *options, **variables)
+        return Listing(re.findall(r"provider: (\S+)\n.*\n +domain: (.*)\n.*\n +type: (\S+)",
+                                  done.stdout), done.stderr.splitlines())
+
+
+@dataclass
+class Listing:
+    entries: list  # of (provider, domain, type)
+    warnings: list
+
+    def nics(self, provider="verbs"):
+        """The NICs, in the order of their first entries."""
+        return list(dict.fromkeys(re.sub("-(dgram|xrc)$", "", domain)
+                                  for name, domain, _ in self.entries if name == provider))
+
+
+PLAIN = Build("plain")
+ASAN = Build("asan", "libasan.so")
+TSAN = Build("tsan", "libtsan.so")
+NO_HWLOC = Build("nohwloc")
