@@ -20,7 +20,7 @@ scripts() {
 }
 
 read -ra flags <<<"-std=c11 -D_GNU_SOURCE= -Iinclude -Isrc -Iutil \
-	-I$build_dir/plain -Wall -Wextra -Werror -Wmissing-prototypes \
+	-DPROVIDER_DIR=__FILE__ -I$build_dir/plain -Wall -Wextra -Werror -Wmissing-prototypes \
 	$(pkg-config --cflags smartcols ompi-c | sed 's/-I/-isystem /g')"
 
 step "clang-format"

@@ -79,6 +79,13 @@ bool context_can_rank(struct context *context, const struct policy *policy)
 	return policy->rank && values[SETTING_DEVICE];
 }
 
+const char *context_target(const struct context *context)
+{
+	const char *device = context->settings.values[SETTING_DEVICE];
+
+	return device ? device : "gpu:rank";
+}
+
 size_t context_limit(struct context *context)
 {
 	const char *text = context->settings.values[SETTING_LIMIT];
@@ -149,9 +156,7 @@ int context_resolve(struct context *context, const char *text,
 	int ret;
 
 	if (!text)
-		text = context->settings.values[SETTING_DEVICE];
-	if (!text)
-		text = "gpu:rank";
+		text = context_target(context);
 	if (!target_parse(span_of(text), target)) {
 		report_line(&context->report, REPORT_WARN,
 			    "%s \"%.80s\" is not a device; give " TARGET_FORMS,
@@ -189,9 +194,7 @@ int context_decide(struct context *context, const struct policy *policy,
 			    node->nic_count ?
 				    "every NIC is down, excluded or withheld "
 				    "from this process; see fi_affinity" :
-				    "there is no RDMA device in "
-				    "/sys/class/infiniband; is its driver "
-				    "loaded?");
+				    NO_RDMA_DEVICE);
 		return -FI_ENODATA;
 	}
 	ret = ranking_init(ranking, node, target);

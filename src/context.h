@@ -9,6 +9,10 @@
 #include "policy/policy.h"
 #include "settings.h"
 
+#define NO_RDMA_DEVICE                                                         \
+	"there is no RDMA device in /sys/class/infiniband; load the NICs' "    \
+	"driver"
+
 struct context {
 	struct settings settings;
 	struct report report;
@@ -38,6 +42,9 @@ const struct policy *context_ranking_policy(struct context *context);
 /* Whether the plugin would rank; reports a setting that is missing for it. */
 bool context_can_rank(struct context *context, const struct policy *policy);
 
+/* The device that is set, else gpu:rank. */
+const char *context_target(const struct context *context);
+
 /* 0 if the limit is unset or, with a report, bad. */
 size_t context_limit(struct context *context);
 
@@ -52,7 +59,7 @@ size_t context_limit(struct context *context);
 /* Reads all that the policy needs, whatever the target. */
 int context_prepare(struct context *context, const struct policy *policy);
 
-/* NULL text means the device that is set, else gpu:rank. */
+/* NULL text means context_target(). */
 int context_resolve(struct context *context, const char *text,
 		    struct target *target);
 

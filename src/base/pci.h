@@ -15,6 +15,9 @@ struct pci_text {
 	char text[24];
 };
 
+#define PCIE_MAX_MTS 1000000
+#define PCIE_MAX_LANES 32
+
 struct pcie_link {
 	unsigned int mts; /* megatransfers per second; 0 if unknown */
 	unsigned int lanes;

@@ -35,12 +35,8 @@ void typed_text_blank(struct file_text *text, const char *string)
 			memset(text->data + i, ' ', len);
 }
 
-int typed_text_clean(struct file_text *text)
+int typed_text_decode(struct file_text *text)
 {
-	static const char *const blanks[] = {"\ufeff", "\u00a0", "\u202f",
-					     "\u200b", "\u3000", "\u2018",
-					     "\u2019", "\u201c", "\u201d"};
-
 	if (text->len >= 2 && (!memcmp(text->data, "\xff\xfe", 2) ||
 			       !memcmp(text->data, "\xfe\xff", 2))) {
 		int ret = convert_from_utf16(text);
@@ -48,7 +44,18 @@ int typed_text_clean(struct file_text *text)
 		if (ret)
 			return ret;
 	}
-	for (size_t i = 0; i < ARRAY_SIZE(blanks); i++)
-		typed_text_blank(text, blanks[i]);
+	typed_text_blank(text, "\ufeff");
 	return text->len && memchr(text->data, '\0', text->len) ? -EINVAL : 0;
+}
+
+int typed_text_clean(struct file_text *text)
+{
+	static const char *const blanks[] = {"\u00a0", "\u202f", "\u200b",
+					     "\u3000", "\u2018", "\u2019",
+					     "\u201c", "\u201d"};
+	int ret = typed_text_decode(text);
+
+	for (size_t i = 0; !ret && i < ARRAY_SIZE(blanks); i++)
+		typed_text_blank(text, blanks[i]);
+	return ret;
 }

@@ -6,9 +6,12 @@
 #include "base/file.h"
 
 /*
- * Makes the text UTF-8, with blanks for byte order marks, curly quotes and
- * special spaces.  Returns 0, -ENOMEM, or -EINVAL if it is not text.
+ * Makes the text UTF-8, with blanks for byte order marks.  Returns 0, -ENOMEM,
+ * or -EINVAL if it is not text.
  */
+int typed_text_decode(struct file_text *text);
+
+/* The same, with blanks for curly quotes and special spaces too. */
 int typed_text_clean(struct file_text *text);
 
 /* Overwrites every occurrence of a string with blanks. */

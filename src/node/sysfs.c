@@ -144,7 +144,7 @@ struct pcie_link sysfs_pcie_link(pci_addr_t addr, const char *which)
 
 	/* A device that does not answer reads as all ones: 63 or 255 lanes. */
 	if (!span_take_thousandths(&speed, &mts) || !span_skip(&speed, " GT") ||
-	    !mts || mts > 1000000 || lanes < 1 || lanes > 32)
+	    !mts || mts > PCIE_MAX_MTS || lanes < 1 || lanes > PCIE_MAX_LANES)
 		return unknown;
 	return (struct pcie_link){(unsigned int) mts, (unsigned int) lanes};
 }

@@ -1,0 +1,221 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* What check asks of the NICs, the GPUs and their places. */
+#include <string.h>
+
+#include "check.h"
+#include "policy/spread.h"
+
+/* What mlx5 gives as the rate of an Ethernet port without a link. */
+#define PLACEHOLDER_MBPS 40000
+
+/* An idle GPU slows its own link down to this or less. */
+#define IDLE_GPU_MTS 5000
+
+/* How fast a port that is down may have been; 0 if unknown. */
+static uint64_t likely_mbps(const struct nic *nic)
+{
+	if (nic->link_layer == LINK_ETHERNET && nic_mbps(nic) &&
+	    nic_mbps(nic) != PLACEHOLDER_MBPS)
+		return nic_effective_mbps(nic);
+	return pcie_mbps(nic->link);
+}
+
+/* A card's second port, or a management port, is often left without a cable. */
+static bool is_lost(const struct spread *spread, const struct nic *nic)
+{
+	const struct node *node = spread->node;
+
+	if (nic->up || nic->excluded || nic->withheld ||
+	    (likely_mbps(nic) && likely_mbps(nic) <= spread->slow_mbps))
+		return false;
+	for (size_t i = 0; i < node->nic_count; i++)
+		if (node->nics[i].up && nics_share_card(&node->nics[i], nic))
+			return false;
+	return true;
+}
+
+static bool would_serve(const struct spread *spread, pci_addr_t gpu,
+			const struct nic *lost)
+{
+	const struct node *node = spread->node;
+	const struct nic *used = spread_nic_for(spread, gpu);
+	struct distance distance = distance_from_device(node, gpu, lost);
+	int order = distance_compare(distance,
+				     distance_from_device(node, gpu, used));
+
+	if (lost->link_layer == used->link_layer)
+		return order < 0 ||
+		       (!order && spread->loads[used - node->nics].nic > 1);
+
+	/* Among InfiniBand, an Ethernet port is most likely for storage. */
+	return order < 0 && (lost->link_layer == LINK_INFINIBAND ||
+			     distance.kind == DISTANCE_SWITCH);
+}
+
+static void check_nearest(json_t *findings, const struct spread *spread,
+			  pci_addr_t gpu)
+{
+	const struct node *node = spread->node;
+
+	for (const struct nic *nic = node->nics;
+	     nic < node->nics + node->nic_count; nic++) {
+		if (!is_lost(spread, nic) || !would_serve(spread, gpu, nic))
+			continue;
+		add_finding(findings, "nearest-nic-down",
+			    "check its cable and its switch port; if it is "
+			    "unused, name it in FI_VERBS_NIC_AFFINITY_EXCLUDE",
+			    "%s, a nearest NIC of GPU %s, is down", nic->name,
+			    pci_text(gpu).text);
+	}
+}
+
+static void check_socket(json_t *findings, const struct spread *spread,
+			 pci_addr_t gpu)
+{
+	const struct node *node = spread->node;
+	const struct nic *used = spread_nic_for(spread, gpu);
+	int package = node_place(node, gpu)->package;
+
+	if (package != UNKNOWN &&
+	    node_place(node, used->addr)->package != UNKNOWN &&
+	    distance_from_device(node, gpu, used).kind == DISTANCE_SYSTEM)
+		add_finding(findings, "no-nic-on-socket",
+			    "give that socket a NIC, or keep jobs that need "
+			    "the network off this GPU",
+			    "GPU %s has no fast, working NIC on its socket "
+			    "(package %d), so its traffic crosses to %s",
+			    pci_text(gpu).text, package, used->name);
+}
+
+static void check_link(json_t *findings, const char *kind, const char *name,
+		       struct pcie_link link, struct pcie_link max,
+		       unsigned int idle_mts)
+{
+	if (link.mts && (link.lanes < max.lanes ||
+			 (link.mts < max.mts && link.mts > idle_mts)))
+		add_finding(findings, "pcie-link-degraded",
+			    "reseat the card, and check its slot, riser and "
+			    "BIOS settings",
+			    "the PCIe link of %s %s trained at %s GT/s x%u, "
+			    "below its maximum of %s GT/s x%u",
+			    kind, name, decimal_text(link.mts).text, link.lanes,
+			    decimal_text(max.mts).text, max.lanes);
+}
+
+static void check_bond(json_t *findings, const struct nic *nic)
+{
+	for (size_t i = 0; i < nic->bond.member_count; i++)
+		if (!nic->bond.members[i].up)
+			add_finding(findings, "bond-member-down",
+				    "check that member's cable and its switch "
+				    "port",
+				    "%s, a member of %s (%s), is down",
+				    nic->bond.members[i].name, nic->bond.name,
+				    nic->name);
+}
+
+/* A card's ports share its link, and several NICs may share a bond. */
+static void check_nics(json_t *findings, const struct choices *choices)
+{
+	for (size_t i = 0; i < choices->node->nic_count; i++) {
+		const struct nic *nic = choices->nics[i];
+		bool new_card = true, new_bond = true;
+
+		for (size_t j = 0; j < i; j++) {
+			const struct nic *seen = choices->nics[j];
+
+			new_card &= !nic_is_usable(seen) ||
+				    !nics_share_card(seen, nic);
+			new_bond &=
+				seen->excluded ||
+				strcmp(seen->bond.name, nic->bond.name) != 0;
+		}
+		if (new_bond && !nic->excluded)
+			check_bond(findings, nic);
+		if (new_card && nic_is_usable(nic))
+			check_link(findings, "NIC", nic->name, nic->link,
+				   nic->max_link, 0);
+	}
+}
+
+static void check_one_network(json_t *findings, const struct choices *choices)
+{
+	static const char remedy[] =
+		"unless the job spans both networks, name one network's NICs "
+		"in FI_VERBS_NIC_AFFINITY_EXCLUDE";
+	const struct nic *first = NULL, *other_layer = NULL,
+			 *other_subnet = NULL;
+
+	for (size_t i = 0; i < choices->count; i++) {
+		const struct nic *nic = choices->rows[i].nic;
+
+		if (!first || !nic)
+			first = first ? first : nic;
+		else if (nic->link_layer != first->link_layer)
+			other_layer = nic;
+		else if (nic->subnet && first->subnet &&
+			 nic->subnet != first->subnet)
+			other_subnet = nic;
+	}
+	if (other_layer)
+		add_finding(findings, "mixed-link-layers", remedy,
+			    "the chosen NICs are on different link layers: %s "
+			    "is %s and %s is %s",
+			    first->name, link_layer_names[first->link_layer],
+			    other_layer->name,
+			    link_layer_names[other_layer->link_layer]);
+	if (other_subnet)
+		add_finding(
+			findings, "mixed-subnets", remedy,
+			"the chosen NICs %s and %s are on different subnets",
+			first->name, other_subnet->name);
+}
+
+/* No bridge leads to any GPU or NIC, and there is more than one NIC to choose.
+ */
+static void check_flat_tree(json_t *findings, const struct node *node)
+{
+	bool flat = node->gpu_count && !node->placed_by_file;
+	size_t usable = 0;
+
+	for (size_t i = 0; i < node->gpu_count; i++)
+		flat &= node_place(node, node->gpus[i].addr)->depth <= 1;
+	for (size_t i = 0; i < node->nic_count; i++) {
+		flat &= node_place(node, node->nics[i].addr)->depth <= 1;
+		usable += nic_is_usable(&node->nics[i]);
+	}
+	if (flat && usable > 1)
+		add_finding(findings, "flat-vm",
+			    "name the cloud's topology file for this machine "
+			    "type in NCCL_TOPO_FILE or "
+			    "FI_VERBS_NIC_AFFINITY_TOPOLOGY",
+			    "the PCI tree is flat, as in a VM, and no topology "
+			    "file says which NIC is near which GPU");
+}
+
+void check_hardware(json_t *findings, const struct choices *choices)
+{
+	const struct node *node = choices->node;
+	bool placed = node->parts & NODE_PLACES;
+	struct spread spread;
+
+	unless_out_of_memory(spread_gpus(&spread, node));
+	for (size_t i = 0; i < node->gpu_count; i++) {
+		const struct gpu *gpu = &node->gpus[i];
+
+		if (placed) {
+			check_nearest(findings, &spread, gpu->addr);
+			check_socket(findings, &spread, gpu->addr);
+		}
+		check_link(findings, "GPU", pci_text(gpu->addr).text, gpu->link,
+			   gpu->max_link, IDLE_GPU_MTS);
+	}
+	spread_free(&spread);
+
+	check_nics(findings, choices);
+	check_one_network(findings, choices);
+
+	/* A map needs no tree. */
+	if (placed && !choices->policy->needs_map)
+		check_flat_tree(findings, node);
+}

@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* The command line. */
+#ifndef NICAFF_UTIL_OPTIONS_H
+#define NICAFF_UTIL_OPTIONS_H
+
+#include "settings.h"
+
+#define EXIT_USAGE 2
+
+/* The options that only some commands take. */
+enum option_flag {
+	OPTION_JSON = 1 << 0,
+	OPTION_DOT = 1 << 1,
+	OPTION_FROM = 1 << 2,
+	OPTION_FORCE = 1 << 3,
+};
+
+struct inquiry;
+
+struct command {
+	const char *name;
+	int (*run)(struct inquiry *inquiry); /* returns the exit status */
+	unsigned int flags;
+	const char *operand; /* what it is, or NULL if there is none */
+	bool needs_operand;
+};
+
+struct options {
+	const struct command *command;
+	unsigned int flags;
+	const char *settings[SETTING_COUNT]; /* NULL unless given */
+	const char *from;
+	const char *operand;
+	char **program; /* for exec, with its arguments */
+};
+
+/* Exits for --help, --version and usage errors. */
+void options_parse(struct options *options, int argc, char **argv);
+
+#endif

@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* This rank's choice, as the variables that each stack reads. */
+#ifndef NICAFF_UTIL_PINS_H
+#define NICAFF_UTIL_PINS_H
+
+#include "inquiry.h"
+
+#define PINS_MAX 16
+
+struct pin {
+	const char *variable;
+	char *value;	  /* NULL where the variable does not suit this rank */
+	bool from_option; /* the user's own word, so it replaces any other */
+};
+
+struct pins {
+	struct pin items[PINS_MAX];
+	size_t count;
+	bool follows_rank; /* the target is gpu:rank */
+};
+
+/* False, after a report, if there is no choice. */
+bool pins_make(struct pins *pins, struct inquiry *inquiry);
+void pins_free(struct pins *pins);
+
+#endif

@@ -1,0 +1,183 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* show, and its tables. */
+#include <stdlib.h>
+
+#include "choices.h"
+#include "commands.h"
+#include "table.h"
+#include "text.h"
+
+/* The columns of one table of distances. */
+struct block {
+	size_t first, end;
+	bool named; /* else headed by the NICs' numbers */
+};
+
+static void add_row(struct libscols_table *table, const struct choices *choices,
+		    const struct choice *row, struct block block)
+{
+	struct libscols_line *line = table_add_line(table);
+
+	table_add_cell(line, "%s",
+		       cell_of_id(row->gpu ? row->number : row->numa).text);
+	if (row->gpu)
+		table_add_cell(line, "%s", pci_text(row->gpu->addr).text);
+	table_add_cell(line, "%s", row->nic ? row->nic->name : "none");
+
+	for (size_t i = block.first; i < block.end; i++) {
+		const struct nic *nic = choices->nics[i];
+		struct libscols_cell *cell = table_add_cell(
+			line, i + 1 < block.end ? "%-2s%-1s" : "%s%s",
+			cell_of_distance(choice_distance(choices, row, nic))
+				.text,
+			nic == row->nic ? "*" : "");
+
+		if (nic == row->nic)
+			scols_cell_set_color(cell, "\033[1;32m");
+	}
+}
+
+static struct libscols_table *distance_table(const struct choices *choices,
+					     struct block block)
+{
+	struct libscols_table *table = table_new();
+
+	table_add_column(table, choices->node->gpu_count ? "GPU" : "NUMA",
+			 SCOLS_FL_RIGHT);
+	if (choices->node->gpu_count)
+		table_add_column(table, "PCI", 0);
+	table_add_column(table, "CHOSEN", 0);
+	for (size_t i = block.first; i < block.end; i++) {
+		char number[24];
+
+		snprintf(number, sizeof(number), "#%zu", i);
+		table_add_column(table,
+				 block.named ? choices->nics[i]->name : number,
+				 0);
+	}
+	for (size_t i = 0; i < choices->count; i++)
+		add_row(table, choices, &choices->rows[i], block);
+	return table;
+}
+
+static bool fits_screen(const struct choices *choices, struct block block)
+{
+	struct libscols_table *table = distance_table(choices, block);
+	size_t width = table_width(table);
+
+	scols_unref_table(table);
+	return width <= table_screen_width();
+}
+
+/* Names if they fit, else numbers, else as many tables as it takes. */
+static void print_distances(const struct choices *choices)
+{
+	size_t total = choices->node->nic_count, each = total;
+	bool named = fits_screen(choices, (struct block){0, total, true});
+
+	for (size_t tables = 2;
+	     !named && each > 1 &&
+	     !fits_screen(choices, (struct block){total - each, total, false});
+	     tables += 1 + tables / 8)
+		each = (total + tables - 1) / tables;
+
+	for (size_t first = 0; first < total; first += each) {
+		size_t end = first + each < total ? first + each : total;
+
+		table_print(distance_table(choices,
+					   (struct block){first, end, named}));
+		putchar('\n');
+	}
+}
+
+static void print_legend(const struct choices *choices)
+{
+	if (choices->node->gpu_count)
+		printf("*   chosen by the %s policy\n"
+		       "Sn  same PCIe switch, n steps up   HB  same host "
+		       "bridge\n",
+		       choices->policy->name);
+	else
+		printf("*   chosen for local rank 0; further ranks take turns "
+		       "among equal NICs\n");
+	printf("NU  same NUMA node                 PK  same package       "
+	       "-  farther\n\n");
+}
+
+static void add_nic(struct libscols_table *table, const struct choices *choices,
+		    size_t number)
+{
+	static const char *const link_layers[LINK_LAYER_COUNT] = {
+		[LINK_UNKNOWN] = "-",
+		[LINK_INFINIBAND] = "IB",
+		[LINK_ETHERNET] = "Eth",
+	};
+	struct libscols_line *line = table_add_line(table);
+	const struct nic *nic = choices->nics[number];
+	struct libscols_cell *cell;
+	size_t members_up = 0;
+
+	table_add_cell(line, "%zu", number);
+	table_add_cell(line, "%s", nic->name);
+	table_add_cell(line, "%s", pci_text(nic->addr).text);
+	table_add_cell(
+		line, "%s",
+		cell_of_id(node_place(choices->node, nic->addr)->numa).text);
+	cell = table_add_cell(line, "%s", nic_state(nic));
+	if (!nic->up)
+		scols_cell_set_color(cell, "red");
+	table_add_cell(line, "%s", link_layers[nic->link_layer]);
+	table_add_cell(line, "%s", cell_of_gbps(nic_mbps(nic)).text);
+	table_add_cell(line, "%s", nic->netdev_count ? nic->netdevs[0] : "-");
+
+	if (!nic->bond.name[0]) {
+		table_add_cell(line, "-");
+		return;
+	}
+	for (size_t i = 0; i < nic->bond.member_count; i++)
+		members_up += nic->bond.members[i].up;
+	cell = table_add_cell(line, "%s, %zu/%zu up", nic->bond.name,
+			      members_up, nic->bond.member_count);
+	if (members_up < nic->bond.member_count)
+		scols_cell_set_color(cell, "red");
+}
+
+static void print_nics(const struct choices *choices)
+{
+	struct libscols_table *table = table_new();
+
+	table_add_column(table, "#", SCOLS_FL_RIGHT);
+	table_add_column(table, "NIC", 0);
+	table_add_column(table, "PCI", 0);
+	table_add_column(table, "NUMA", SCOLS_FL_RIGHT);
+	table_add_column(table, "STATE", 0);
+	table_add_column(table, "LINK", 0);
+	table_add_column(table, "Gb/s", SCOLS_FL_RIGHT);
+	table_add_column(table, "INTERFACE", 0);
+	table_add_column(table, "BOND", 0);
+	for (size_t i = 0; i < choices->node->nic_count; i++)
+		add_nic(table, choices, i);
+	table_print(table);
+}
+
+int run_show(struct inquiry *inquiry)
+{
+	struct choices choices;
+
+	inquiry_need_node(inquiry);
+	choices_make(&choices, inquiry, NULL);
+
+	if (inquiry->options.flags & OPTION_JSON) {
+		show_json(&choices);
+	} else if (inquiry->options.flags & OPTION_DOT) {
+		show_dot(&choices);
+	} else {
+		if (choices.count) {
+			print_distances(&choices);
+			print_legend(&choices);
+		}
+		print_nics(&choices);
+	}
+	choices_free(&choices);
+	return choices.policy_works ? EXIT_SUCCESS : EXIT_FAILURE;
+}
