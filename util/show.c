@@ -69,8 +69,11 @@ static bool fits_screen(const struct choices *choices, struct block block)
 	return width <= table_screen_width();
 }
 
-/* Names if they fit, else numbers, else as many tables as it takes. */
-static void print_distances(const struct choices *choices)
+/*
+ * With names if they fit, else numbers, else in as many tables as it takes.
+ * Returns whether with names.
+ */
+static bool print_distances(const struct choices *choices)
 {
 	size_t total = choices->node->nic_count, each = total;
 	bool named = fits_screen(choices, (struct block){0, total, true});
@@ -88,9 +91,10 @@ static void print_distances(const struct choices *choices)
 					   (struct block){first, end, named}));
 		putchar('\n');
 	}
+	return named;
 }
 
-static void print_legend(const struct choices *choices)
+static void print_legend(const struct choices *choices, bool named)
 {
 	if (choices->node->gpu_count)
 		printf("*   chosen by the %s policy\n"
@@ -98,10 +102,15 @@ static void print_legend(const struct choices *choices)
 		       "bridge\n",
 		       choices->policy->name);
 	else
-		printf("*   chosen for local rank 0; further ranks take turns "
-		       "among equal NICs\n");
-	printf("NU  same NUMA node                 PK  same package       "
-	       "-  farther\n\n");
+		puts("*   chosen for local rank 0; further ranks take turns "
+		     "among equal NICs");
+	puts("NU  same NUMA node                 PK  same package       -  "
+	     "farther");
+	if (!(choices->node->parts & NODE_PLACES))
+		puts("?   unknown without hwloc");
+	if (!named)
+		puts("#n  the NIC of that number below");
+	putchar('\n');
 }
 
 static void add_nic(struct libscols_table *table, const struct choices *choices,
@@ -172,10 +181,8 @@ int run_show(struct inquiry *inquiry)
 	} else if (inquiry->options.flags & OPTION_DOT) {
 		show_dot(&choices);
 	} else {
-		if (choices.count) {
-			print_distances(&choices);
-			print_legend(&choices);
-		}
+		if (choices.count)
+			print_legend(&choices, print_distances(&choices));
 		print_nics(&choices);
 	}
 	choices_free(&choices);

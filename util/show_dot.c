@@ -40,8 +40,7 @@ static struct vertex vertex_of(const char *kind, int number, pci_addr_t addr)
 
 static void join(struct vertex *parent, struct vertex child)
 {
-	if (parent->id[0])
-		printf("\t%s -> %s;\n", parent->id, child.id);
+	printf("\t%s -> %s;\n", parent->id, child.id);
 	*parent = child;
 }
 
@@ -73,13 +72,13 @@ static bool forks_at(const struct node *node, pci_addr_t addr, size_t hop)
 
 static struct vertex print_numa(int package, int numa)
 {
-	struct vertex parent = {""};
+	struct vertex parent = {"machine"};
 
 	if (package != UNKNOWN)
 		join(&parent, vertex_of("package", package, PCI_NONE));
 	if (numa != UNKNOWN)
 		join(&parent, vertex_of("NUMA", numa, PCI_NONE));
-	return parent.id[0] ? parent : (struct vertex){"machine"};
+	return parent;
 }
 
 /* The graph is strict, so the branches that devices share are drawn once. */
@@ -120,12 +119,17 @@ static void print_nic(const struct node *node, const struct nic *nic)
 	print_branch(node, nic->addr, nic_vertex(node, nic));
 }
 
+static struct vertex row_vertex(const struct choice *row)
+{
+	return row->gpu ? vertex_of("GPU", row->number, row->gpu->addr) :
+			  vertex_of("CPUs", row->numa, PCI_NONE);
+}
+
 static void print_row(const struct node *node, const struct choice *row)
 {
-	struct vertex vertex;
+	struct vertex vertex = row_vertex(row);
 
 	if (row->gpu) {
-		vertex = vertex_of("GPU", row->number, row->gpu->addr);
 		printf("\t%s [label=\"GPU %s\\n%s\", " GPU_STYLE "];\n",
 		       vertex.id, cell_of_id(row->number).text,
 		       pci_text(row->gpu->addr).text);
@@ -134,7 +138,6 @@ static void print_row(const struct node *node, const struct choice *row)
 		struct vertex parent =
 			print_numa(node_package_of(node, row->numa), row->numa);
 
-		vertex = vertex_of("CPUs", row->numa, PCI_NONE);
 		printf("\t%s [label=CPUs, " GPU_STYLE "];\n", vertex.id);
 		join(&parent, vertex);
 	}
@@ -158,7 +161,11 @@ void show_dot(const struct choices *choices)
 	for (size_t i = 0; i < node->nic_count; i++)
 		print_nic(node, choices->nics[i]);
 
+	/* One column for the GPUs, and one for the NICs. */
 	fputs("\t{ rank=same;", stdout);
+	for (size_t i = 0; i < choices->count; i++)
+		printf(" %s;", row_vertex(&choices->rows[i]).id);
+	fputs(" }\n\t{ rank=same;", stdout);
 	for (size_t i = 0; i < node->nic_count; i++)
 		printf(" %s;", nic_vertex(node, choices->nics[i]).id);
 	puts(" }\n}");

@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* Times fi_getinfo() in one process.  test/bench/bench reads what it prints. */
+#include <malloc.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <rdma/fabric.h>
+
+#include "base/array.h"
+#include "clock.h"
+
+static int by_value(const void *a, const void *b)
+{
+	return COMPARE(*(const double *) a, *(const double *) b);
+}
+
+static double time_call(const struct fi_info *hints)
+{
+	double start = now_ms(), elapsed;
+	struct fi_info *list;
+
+	if (fi_getinfo(FI_VERSION(1, 17), NULL, NULL, 0, hints, &list)) {
+		fputs("probe: fi_getinfo() found nothing\n", stderr);
+		exit(EXIT_FAILURE);
+	}
+	elapsed = now_ms() - start;
+	fi_freeinfo(list);
+	return elapsed;
+}
+
+int main(void)
+{
+	struct fi_info *hints = fi_allocinfo();
+	double first, later[501];
+	struct mallinfo2 heap;
+	struct rusage usage;
+
+	if (!hints)
+		return EXIT_FAILURE;
+
+	/* What an MPI library asks for. */
+	hints->fabric_attr->prov_name = strdup("verbs;ofi_rxm");
+	hints->ep_attr->type = FI_EP_RDM;
+	hints->caps = FI_MSG | FI_TAGGED;
+	hints->domain_attr->mr_mode = FI_MR_LOCAL | FI_MR_VIRT_ADDR |
+				      FI_MR_ALLOCATED | FI_MR_PROV_KEY;
+
+	first = time_call(hints);
+	heap = mallinfo2();
+	getrusage(RUSAGE_SELF, &usage);
+	for (size_t i = 0; i < ARRAY_SIZE(later); i++)
+		later[i] = time_call(hints);
+	qsort(later, ARRAY_SIZE(later), sizeof(later[0]), by_value);
+	fi_freeinfo(hints);
+
+	printf("first=%f repeated=%f heap=%zu resident=%ld\n", first,
+	       later[ARRAY_SIZE(later) / 2], heap.uordblks + heap.hblkhd,
+	       usage.ru_maxrss * 1024);
+	return EXIT_SUCCESS;
+}
