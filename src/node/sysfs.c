@@ -110,21 +110,31 @@ bool sysfs_may_open(const char *fmt, ...)
 	return !access(path, R_OK | W_OK);
 }
 
+static pci_addr_t last_pci_in(struct span path)
+{
+	pci_addr_t addr = PCI_NONE;
+	struct span part;
+
+	while (span_next(&path, "/", &part))
+		pci_parse(part, &addr);
+	return addr;
+}
+
 pci_addr_t sysfs_pci_ancestor(const char *fmt, ...)
 {
 	char path[SYSFS_PATH_SIZE], real[PATH_MAX];
-	pci_addr_t nearest = PCI_NONE;
-	struct span rest, part;
+	pci_addr_t nearest;
+	ssize_t len;
 
 	FORMAT_PATH(path, fmt);
 
-	/* realpath() would walk the whole path to learn that it is missing. */
-	if (access(path, F_OK))
+	/* Most links name the function, which spares realpath()'s long walk. */
+	len = readlink(path, real, sizeof(real));
+	if (len < 0)
 		return PCI_NONE;
-	rest = span_of(realpath(path, real));
-	while (span_next(&rest, "/", &part))
-		pci_parse(part, &nearest);
-	return nearest;
+	nearest = last_pci_in((struct span){real, (size_t) len});
+	return nearest != PCI_NONE ? nearest :
+				     last_pci_in(span_of(realpath(path, real)));
 }
 
 struct pcie_link sysfs_pcie_link(pci_addr_t addr, const char *which)

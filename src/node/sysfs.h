@@ -42,7 +42,7 @@ bool sysfs_exists(const char *fmt, ...) PRINTF_LIKE(1, 2);
  */
 bool sysfs_may_open(const char *fmt, ...) PRINTF_LIKE(1, 2);
 
-/* The PCI function at or nearest above a device, or PCI_NONE. */
+/* The PCI function at or nearest above what a link leads to, or PCI_NONE. */
 pci_addr_t sysfs_pci_ancestor(const char *fmt, ...) PRINTF_LIKE(1, 2);
 
 /* which is "current" or "max". */

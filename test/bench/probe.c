@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
+#include <unistd.h>
 #include <rdma/fabric.h>
 
 #include "base/array.h"
@@ -29,12 +29,23 @@ static double time_call(const struct fi_info *hints)
 	return elapsed;
 }
 
+static long resident_bytes(void)
+{
+	FILE *statm = fopen("/proc/self/statm", "r");
+	char line[128];
+
+	if (!statm || !fgets(line, sizeof(line), statm))
+		exit(EXIT_FAILURE);
+	fclose(statm);
+	return strtol(strchr(line, ' '), NULL, 10) * sysconf(_SC_PAGESIZE);
+}
+
 int main(void)
 {
 	struct fi_info *hints = fi_allocinfo();
 	double first, later[501];
 	struct mallinfo2 heap;
-	struct rusage usage;
+	long resident;
 
 	if (!hints)
 		return EXIT_FAILURE;
@@ -48,7 +59,7 @@ int main(void)
 
 	first = time_call(hints);
 	heap = mallinfo2();
-	getrusage(RUSAGE_SELF, &usage);
+	resident = resident_bytes();
 	for (size_t i = 0; i < ARRAY_SIZE(later); i++)
 		later[i] = time_call(hints);
 	qsort(later, ARRAY_SIZE(later), sizeof(later[0]), by_value);
@@ -56,6 +67,6 @@ int main(void)
 
 	printf("first=%f repeated=%f heap=%zu resident=%ld\n", first,
 	       later[ARRAY_SIZE(later) / 2], heap.uordblks + heap.hblkhd,
-	       usage.ru_maxrss * 1024);
+	       resident);
 	return EXIT_SUCCESS;
 }
