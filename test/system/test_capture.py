@@ -1,0 +1,72 @@
+"""fi_affinity capture and --from."""
+import json
+import socket
+
+import pytest
+
+from harness import ASAN, NO_HWLOC, PLAIN, TEST, device_of
+
+# Every later release must read this one, and print the same table from it.
+SAMPLE = TEST / "system/samples/capture-v1.json"
+ELSEWHERE = "nvidia-dgx-1"
+
+
+def test_the_version_1_sample_is_read_whole(build):
+    shown = build.run(ELSEWHERE, "fi_affinity", "--json", "--from", SAMPLE).stdout
+    assert shown == PLAIN.run("made-up-bonds", "fi_affinity", "--json").stdout
+
+
+def test_a_capture_needs_no_hwloc():
+    assert "mlx5_bond_1 -" in NO_HWLOC.run(ELSEWHERE, "fi_affinity", "--from", SAMPLE).stdout
+
+
+def test_each_command_prints_the_same_from_a_capture(derive, tmp_path):
+    def edit(node):
+        device_of(node, "mlx5_0").update(up=False)
+        device_of(node, "mlx5_2").update(subnet="fec0000000000001", pcie="8x8", max_pcie="16x16")
+    node = derive("nvidia-dgx-a100", edit)
+    process = {"cpus": "16-19", "CUDA_VISIBLE_DEVICES": "5,2", "LOCAL_RANK": 1,
+               "exclude": "mlx5_9", "speed": "mlx5_7=150"}
+    ASAN.run(node, "fi_affinity", "capture", tmp_path / "node", **process)
+    for words in ("--dot", "explain gpu:rank", "explain cpu", "map", "check"):
+        live = PLAIN.run(node, "fi_affinity", *words.split(), status=None, **process)
+        saved = ASAN.run(ELSEWHERE, "fi_affinity", *words.split(), "--from", tmp_path / "node",
+                         status=live.returncode)
+        assert saved.stdout == live.stdout != ""
+
+
+def test_a_capture_is_small_and_identifies_nothing(derive):
+    def edit(node):
+        node["gpu_driver"] = True
+        device_of(node, "mlx5_0")["subnet"] = "fec0000000001234"
+    text = PLAIN.run(derive("nvidia-dgx-a100", edit), "fi_affinity", "capture", "-").stdout
+    assert len(text) < 16000
+    for secret in ("GPU-", "fec0", "1234", "127.1.", f'"{socket.gethostname()}"'):
+        assert secret not in text
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_capture_that_windows_saved_is_read(tmp_path, encoding):
+    (tmp_path / "node").write_text(SAMPLE.read_text(), encoding=encoding, newline="\r\n")
+    assert "mlx5_bond_1" in PLAIN.run(ELSEWHERE, "fi_affinity", "--from", tmp_path / "node").stdout
+
+
+@pytest.mark.parametrize("edit, message", [
+    (lambda text: text[:len(text) // 2], "truncated"),
+    (lambda text: "", "truncated"),
+    (lambda text: text + " " * (4 << 20), "size limit of 4 MiB"),
+    (lambda text: text.replace('"version": 1', '"version": 2'), "version 2, newer"),
+    (lambda text: "[]", "no capture"),
+    (lambda text: "[" * 100000, "malformed"),
+    (lambda text: text.replace('"port": 1', '"port": "one"'), '"port"'),
+    (lambda text: json.dumps({**json.loads(text), "gpus": [{}] * 257}), "limit of 256"),
+], ids=["truncated", "empty", "oversized", "newer", "other", "deep", "mistyped", "too-many"])
+def test_a_bad_capture_gets_a_message(tmp_path, edit, message):
+    (tmp_path / "node").write_text(edit(SAMPLE.read_text()))
+    done = PLAIN.run(ELSEWHERE, "fi_affinity", "check", "--from", tmp_path / "node", status=2)
+    assert message in done.stderr and len(done.stderr.splitlines()) == 1
+
+
+def test_a_file_that_cannot_be_written_gets_a_message():
+    assert "cannot write /dev/full" in PLAIN.run(ELSEWHERE, "fi_affinity", "capture", "/dev/full",
+                                                 status=1).stderr

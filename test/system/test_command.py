@@ -1,0 +1,216 @@
+"""fi_affinity's show, explain and map, and that all of nicaff agrees."""
+import json
+import re
+import subprocess
+
+import pytest
+
+from harness import NO_HWLOC, NODE_NAMES, PLAIN, TOP, device_of, load_node, topology_of
+
+A100 = "nvidia-dgx-a100"
+ODD_NAMES = ["a'b\"c", "$(touch x)`y`", "back\\slash&amp;", "caf\u00e9 1"]
+
+
+def chosen(table):
+    return dict(re.findall(r"^ *[\d-]+ (\S+:\S+\.\d) (\S+) .*\*", table, re.M))
+
+
+def chosen_in_json(text):
+    return {gpu["pci"]: gpu["nic"] for gpu in json.loads(text)["gpus"]}
+
+
+def without(kind):
+    return lambda node: node.update(devices=[d for d in node["devices"] if d["kind"] != kind])
+
+
+def with_odd_names(node):
+    for nic, name in zip([d for d in node["devices"] if d["kind"] == "nic"], ODD_NAMES):
+        nic["name"] = name
+
+
+def with_18_nics(node):
+    for nic in [d for d in node["devices"] if d.get("link") == "InfiniBand"]:
+        node["devices"].append({**nic, "name": nic["name"] + "_b", "netdev": nic["netdev"] + "b",
+                                "path": [*nic["path"][:-1], nic["path"][-1][:-1] + "1"]})
+
+
+@pytest.mark.parametrize("name", NODE_NAMES)
+def test_every_command_and_the_plugin_name_the_same_nic(name, tmp_path):
+    """Each GPU's processes run side by side, since they mostly sleep."""
+    expect = load_node(name)["expect"]
+    script = r"""
+        cd "$0"
+        export FI_PROVIDER=verbs
+        mount --bind /dev/null /proc/kallsyms
+        fi_affinity > table & fi_affinity --json > json & fi_affinity capture capture &
+        fi_affinity map > map
+        for gpu; do
+            export FI_VERBS_AFFINITY_DEVICE=$gpu
+            fi_affinity explain $gpu > $gpu.explain &
+            fi_affinity exec -- printenv NCCL_IB_HCA > $gpu.exec &
+            FI_VERBS_NIC_AFFINITY_POLICY=auto fi_info > $gpu.auto &
+            FI_VERBS_NIC_AFFINITY_POLICY=manual FI_VERBS_NIC_AFFINITY_CONFIG=map \
+                fi_info > $gpu.manual &
+        done
+        wait"""
+    assert PLAIN.run(name, "sh", "-c", script, tmp_path, *expect, **topology_of(name)).stderr == ""
+
+    def first(file, pattern):
+        return re.search(pattern, (tmp_path / file).read_text()).group(1)
+
+    table = (tmp_path / "table").read_text()
+    by_json = chosen_in_json((tmp_path / "json").read_text())
+    assert chosen(table) == by_json and by_json.keys() == expect.keys()
+    for gpu, nic in by_json.items():
+        assert nic in expect[gpu]
+        assert first(f"{gpu}.explain", r" 1\. (\S+):") == nic
+        assert first(f"{gpu}.exec", r"=(.*):1\n") == nic
+        assert first(f"{gpu}.auto", r"domain: (\S+)") == nic
+        assert first(f"{gpu}.manual", r"domain: (\S+)") == nic
+    elsewhere = "nvidia-dgx-1" if name == A100 else A100
+    assert PLAIN.run(elsewhere, "fi_affinity", "--from", tmp_path / "capture").stdout == table
+
+
+def test_show_gives_each_distance_and_each_nics_facts(build):
+    table = build.run("made-up-bonds", "fi_affinity", "show").stdout
+    assert re.search(r"1 0000:23:00.0 mlx5_bond_1 +- +- +- +- +NU +S2\* NU +NU +NU\n", table)
+    assert re.search(r"5 mlx5_bond_1 +0000:24:00.0 +0 up +Eth +400 bond1 +bond1, 1/2 up\n", table)
+    assert "\x1b" not in table
+
+
+def test_json_has_the_same_facts(build):
+    facts = json.loads(build.run("made-up-bonds", "fi_affinity", "show", "--json").stdout)
+    assert facts["gpus"][1]["distances"][5] == {
+        "nic": "mlx5_bond_1", "distance": "switch", "steps": 2}
+    assert facts["nics"][5] == {
+        "name": "mlx5_bond_1", "port": 1, "pci": "0000:24:00.0", "numa": 0, "state": "up",
+        "link_layer": "Ethernet", "gbps": 400, "interfaces": ["bond1", "eth2", "eth3"],
+        "bond": {"name": "bond1", "mbps": 400000, "shared": False,
+                 "members": [{"name": "eth2", "up": True}, {"name": "eth3", "up": False}]}}
+
+
+def test_16_gpus_and_18_nics_fit_80_columns(derive):
+    node = derive("nvidia-dgx-2", with_18_nics)
+    narrow = PLAIN.run(node, "fi_affinity", COLUMNS=80).stdout
+    assert max(map(len, narrow.splitlines())) <= 80
+    assert re.findall(r"#(\d+)", narrow) == [str(number) for number in range(18)]
+    wide = PLAIN.run(node, "fi_affinity", COLUMNS=200).stdout
+    assert wide.splitlines()[0].split()[3:5] == ["mlx5_0", "mlx5_0_b"]
+    assert chosen(wide) == chosen(narrow) and len(set(chosen(wide).values())) == 16
+
+
+def test_colour_is_for_a_terminal_that_wants_it():
+    on_terminal = ["python3", "-c", "import pty; pty.spawn(['fi_affinity'])"]
+    assert "\x1b[1;32mS6*" in PLAIN.run(A100, *on_terminal, TERM="xterm").stdout
+    assert "\x1b" not in PLAIN.run(A100, *on_terminal, TERM="xterm", NO_COLOR=1).stdout
+
+
+def test_without_gpus_the_rows_are_numa_nodes(build, derive):
+    node = derive("nvidia-dgx-1", without("gpu"))
+    assert re.findall(r"^ +(\d) (mlx5_\d) .*NU\*", build.run(node, "fi_affinity").stdout,
+                      re.M) == [("0", "mlx5_0"), ("1", "mlx5_2")]
+    assert "no GPU" in build.run(node, "fi_affinity", "map", status=1).stderr
+
+
+def drawn(dot):
+    """The labels as Graphviz draws them, and the pairs that it joins with an arrow."""
+    graph = json.loads(subprocess.check_output(["dot", "-Tjson"], input=dot, text=True))
+    labels = {item["_gvid"]: [op["text"] for op in item.get("_ldraw_", []) if "text" in op]
+              for item in graph["objects"]}
+    return {labels[edge["tail"]][-1]: labels[edge["head"]][0]
+            for edge in graph["edges"] if edge["dir"] == "forward"}
+
+
+def test_dot_draws_the_pairings(build):
+    assert drawn(build.run(A100, "fi_affinity", "--dot").stdout) == chosen(
+        build.run(A100, "fi_affinity").stdout)
+
+
+def test_odd_names_break_no_format(build, derive, tmp_path):
+    node = derive("nvidia-dgx-1", with_odd_names)
+    by_json = chosen_in_json(build.run(node, "fi_affinity", "--json").stdout)
+    assert set(by_json.values()) == set(ODD_NAMES)
+    assert drawn(build.run(node, "fi_affinity", "--dot").stdout) == by_json
+
+    (tmp_path / "map").write_text(build.run(node, "fi_affinity", "map").stdout)
+    manual = build.run(node, "fi_affinity", "--json", "--config", tmp_path / "map")
+    assert chosen_in_json(manual.stdout) == by_json
+
+    script = build.run(node, "fi_affinity", "env").stdout
+    listed = subprocess.check_output(["sh", "-c", 'eval "$0"; printenv UCX_NET_DEVICES', script],
+                                     cwd=tmp_path, text=True)
+    assert sorted(listed.strip().split(",")) == sorted(f"{name}:1" for name in ODD_NAMES)
+    assert not (tmp_path / "x").exists()
+
+
+def test_a_name_that_is_not_utf8_is_escaped_in_json(derive):
+    node = derive("nvidia-dgx-1", lambda node: device_of(node, "mlx5_0").update(name="n\udcff"))
+    assert json.loads(PLAIN.run(node, "fi_affinity", "--json").stdout)["gpus"][0]["nic"] == r"n\xff"
+
+
+def test_explain_gives_reasons_and_where_speeds_came_from(build):
+    text = build.run("made-up-bonds", "fi_affinity", "explain", "gpu:1", "--exclude", "mlx5_8",
+                     speed="roce_rail4=300").stdout
+    assert " 1. mlx5_bond_1: 400 Gb/s from the bond's speed\n    the best; same PCIe switch" in text
+    assert "roce_rail4: 300 Gb/s from FI_VERBS_NIC_SPEED\n    farther than the first" in text
+    assert "mlx5_bond_2: 200 Gb/s from the bond's speed\n    a quarter or less" in text
+    assert " 9. mlx5_8: 400 Gb/s from the port's rate\n    excluded" in text
+
+
+def test_options_override_variables():
+    facts = json.loads(PLAIN.run(A100, "fi_affinity", "explain", "--json", "--device", "gpu:7",
+                                 "--speed", "50", device="gpu:0", speed="10").stdout)
+    assert (facts["pci"], facts["ranking"][0]["nic"]) == ("0000:bd:00.0", "mlx5_8")
+    assert (facts["ranking"][0]["gbps"], facts["ranking"][0]["speed_source"]) == (50, "override")
+
+
+def test_explain_fails_for_an_absent_device():
+    assert "out of range" in PLAIN.run(A100, "fi_affinity", "explain", "gpu:8", status=1).stderr
+
+
+@pytest.mark.parametrize("words, message", [
+    ("shwo", 'unknown command "shwo"'),
+    ("--jsno", '"--jsno" is unknown'),
+    ("show --topology", "needs a value"),
+    ("show extra", "one word too many"),
+    ("map --json", "map does not take --json"),
+    ("--json --dot", "either"),
+    ("explain 00:zz", "not a device"),
+    ("env --limit x", "not a whole number"),
+    ("check --policy best", "unknown policy"),
+    ("exec --", "needs a COMMAND"),
+    ("capture", "needs a FILE"),
+])
+def test_usage_errors_exit_2(words, message):
+    done = PLAIN.run(A100, "fi_affinity", *words.split(), status=2)
+    assert message in done.stderr and done.stdout == ""
+
+
+@pytest.mark.parametrize("words", ["show", "explain cpu", "map", "env", "capture -"])
+def test_no_rdma_device_gets_a_message(derive, words):
+    node = derive("nvidia-dgx-1", without("nic"))
+    done = PLAIN.run(node, "fi_affinity", *words.split(), status=1)
+    assert "no RDMA device" in done.stderr and done.stdout == ""
+
+
+def test_without_hwloc_show_says_why_it_chose_nothing():
+    done = NO_HWLOC.run(A100, "fi_affinity", status=1)
+    assert "needs hwloc" in done.stderr and "0000:07:00.0 none" in done.stdout
+
+
+def test_help_the_manual_and_the_completion_have_the_same_options():
+    options = set(re.findall(r"--[a-z]+", PLAIN.run(A100, "fi_affinity", "--help").stdout))
+    for file in ("man/fi_affinity.1", "util/completion/fi_affinity"):
+        assert options <= set(re.findall(r"--[a-z]+", (TOP / file).read_text().replace("\\-", "-")))
+    assert re.fullmatch(r"fi_affinity \(nicaff\) [\d.]+\n",
+                        PLAIN.run(A100, "fi_affinity", "--version").stdout)
+
+
+@pytest.mark.parametrize("line, words", [
+    ("ex", "explain exec"), ("show --d", "--device --dot"), ("env --policy m", "manual")])
+def test_completion(line, words):
+    script = ('. "$0"; COMP_WORDS=(fi_affinity "$@"); COMP_CWORD=$#; _fi_affinity; '
+              'echo "${COMPREPLY[@]}"')
+    file = PLAIN.prefix / "share/bash-completion/completions/fi_affinity"
+    assert subprocess.check_output(["bash", "-c", script, file, *line.split()],
+                                   text=True).strip() == words
