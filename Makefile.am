@@ -16,7 +16,13 @@ check_LTLIBRARIES =
 dist_man_MANS =
 TESTS =
 CLEANFILES =
-EXTRA_DIST = autogen.sh README.md
+EXTRA_DIST = autogen.sh CONTRIBUTING.md debian docs nicaff.spec scripts \
+	test/conftest.py test/harness.py test/pytest.ini \
+	test/guest test/nodes test/nodesim test/system
+dist_doc_DATA = README.md
+
+dist-hook:
+	find $(distdir) -name __pycache__ -prune -exec rm -rf {} +
 
 include src/Makefile.include
 include prov/verbs/Makefile.include
