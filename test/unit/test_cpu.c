@@ -1,0 +1,170 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* The auto policy for the target cpu. */
+#include "check.h"
+#include "groups.h"
+
+static void bind_to(const char *cpus)
+{
+	assert_true(cpuset_parse(span_of(cpus), &machine->binding));
+}
+
+/* The choice of each process, from the CPU list of each. */
+static const char *chosen_for(const char *bindings, bool has_launcher)
+{
+	static char names[256];
+	struct span rest = span_of(bindings), cpus;
+
+	names[0] = '\0';
+	for (int rank = 0; span_next(&rest, " ", &cpus); rank++) {
+		machine->local_rank = has_launcher ? rank : UNKNOWN;
+		assert_true(cpuset_parse(cpus, &machine->binding));
+		append_word(names, sizeof(names), chosen("auto", "cpu"));
+	}
+	return names;
+}
+
+TEST(the_numa_node_comes_before_the_package)
+{
+	add_numa(0, 0, "0-3");
+	add_numa(1, 1, "4-7");
+	add_numa(2, 1, "8-11");
+	add_nic("other", "1c", 0, 400);
+	add_nic("package", "2c", 1, 300);
+	add_nic("numa", "3c", 2, 200);
+	bind_to("9");
+	assert_string_equal(ranked("auto", "cpu"), "numa package other");
+	bind_to("0-11");
+	assert_string_equal(ranked("auto", "cpu"), "other package numa");
+}
+
+TEST(block_cyclic_and_unbound_ranks_each_get_their_own_nic)
+{
+	add_sample_machine();
+	assert_string_equal(chosen_for("0 1 8 9", true),
+			    "mlx5_0 mlx5_1 mlx5_3 mlx5_2");
+	assert_string_equal(chosen_for("0 8 1 9", true),
+			    "mlx5_0 mlx5_3 mlx5_1 mlx5_2");
+	assert_string_equal(chosen_for("0-15 0-15 0-15 0-15", true),
+			    "mlx5_0 mlx5_1 mlx5_2 mlx5_3");
+}
+
+static void assert_even_use(int sockets, int nics_each, int rounds, bool cyclic)
+{
+	int ranks_each = nics_each * rounds, uses[16] = {0};
+	char text[16];
+
+	fixture_reset();
+	for (int socket = 0; socket < sockets; socket++) {
+		snprintf(text, sizeof(text), "%d", socket);
+		add_numa(socket, socket, text);
+		for (int i = 0; i < nics_each; i++) {
+			snprintf(text, sizeof(text), "%x",
+				 (unsigned int) (socket * 16 + i));
+			add_nic(text, text, socket, 200);
+		}
+	}
+	for (int rank = 0; rank < sockets * ranks_each; rank++) {
+		int socket = cyclic ? rank % sockets : rank / ranks_each;
+		const struct nic *nic;
+
+		machine->local_rank = rank;
+		machine->binding = machine->numas[socket].cpus;
+		nic = nic_named(chosen("auto", "cpu"));
+		assert_int_equal(node_place(machine, nic->addr)->numa, socket);
+		if (++uses[nic - machine->nics] > rounds)
+			fail_msg("%d sockets, %d NICs and %d %s ranks each: "
+				 "uneven",
+				 sockets, nics_each, ranks_each,
+				 cyclic ? "cyclic" : "block");
+	}
+}
+
+TEST(ranks_use_the_nics_evenly_on_any_regular_machine)
+{
+	for (int sockets = 1; sockets <= 4; sockets++) {
+		for (int nics = 1; nics <= 4; nics++) {
+			assert_even_use(sockets, nics, 1, false);
+			assert_even_use(sockets, nics, 1, true);
+			assert_even_use(sockets, nics, 2, true);
+			assert_even_use(sockets, nics, 12, false);
+		}
+	}
+}
+
+TEST(without_a_launcher_the_position_of_the_cpus_decides)
+{
+	add_sample_machine();
+	assert_string_equal(chosen_for("0-3 4-7 8-11 12-15", false),
+			    "mlx5_0 mlx5_1 mlx5_2 mlx5_3");
+	assert_string_equal(chosen_for("0 1 2 3", false),
+			    "mlx5_0 mlx5_1 mlx5_0 mlx5_1");
+}
+
+TEST(second_threads_do_not_shift_the_position)
+{
+	add_numa(0, 0, "0-7");
+	add_nic("a", "1c", 0, 200);
+	add_nic("b", "2c", 0, 200);
+	assert_string_equal(chosen_for("0-1,4-5 2-3,6-7", false), "a b");
+}
+
+TEST(with_nothing_else_the_process_id_decides)
+{
+	add_sample_machine();
+	machine->pid = 4002;
+	assert_string_equal(chosen("auto", "cpu"), "mlx5_2");
+	machine->pid = 4003;
+	assert_string_equal(chosen("auto", "cpu"), "mlx5_3");
+}
+
+TEST(the_nics_of_gpus_come_before_a_nearer_storage_port)
+{
+	add_numa(0, 0, "0-3");
+	add_numa(1, 1, "4-7");
+	add_gpu("10/11/17", 0);
+	add_nic("compute", "10/11/1c", 0, 200);
+	add_nic("storage", "20/21/2c", 1, 400);
+	add_nic("slow", "20/22/2d", 1, 25);
+	bind_to("4");
+	assert_string_equal(ranked("auto", "cpu"), "compute storage slow");
+}
+
+TEST(without_gpus_the_link_layer_with_more_speed_comes_first)
+{
+	add_numa(0, 0, "0-3");
+	add_numa(1, 1, "4-7");
+	add_nic("ib", "1c", 0, 300);
+	add_nic("eth0", "2c", 1, 200)->link_layer = LINK_ETHERNET;
+	add_nic("eth1", "3c", 1, 200)->link_layer = LINK_ETHERNET;
+	bind_to("0");
+	assert_string_equal(ranked("auto", "cpu"), "eth0 eth1 ib");
+	nic_named("eth1")->up = false;
+	bind_to("4");
+	assert_string_equal(ranked("auto", "cpu"), "ib eth0 eth1");
+}
+
+TEST(ranks_are_shared_between_wires_before_their_functions)
+{
+	add_numa(0, 0, "0-3");
+	add_nic("a", "1c", 0, 200);
+	add_vf("a_vf", "1c:00.2", "a");
+	add_nic("b", "2c", 0, 200);
+	assert_string_equal(chosen_for("0 1", true), "a b");
+}
+
+int test_cpu(void)
+{
+	const struct CMUnitTest tests[] = {
+		CASE(the_numa_node_comes_before_the_package),
+		CASE(block_cyclic_and_unbound_ranks_each_get_their_own_nic),
+		CASE(ranks_use_the_nics_evenly_on_any_regular_machine),
+		CASE(without_a_launcher_the_position_of_the_cpus_decides),
+		CASE(second_threads_do_not_shift_the_position),
+		CASE(with_nothing_else_the_process_id_decides),
+		CASE(the_nics_of_gpus_come_before_a_nearer_storage_port),
+		CASE(without_gpus_the_link_layer_with_more_speed_comes_first),
+		CASE(ranks_are_shared_between_wires_before_their_functions),
+	};
+
+	return cmocka_run_group_tests_name("cpu", tests, NULL, NULL);
+}

@@ -1,0 +1,194 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* The forms of a map, and its bad lines. */
+#include "check.h"
+#include "groups.h"
+
+#define LINE "0000:17:00.0 mlx5_3 mlx5_1"
+
+/* The NICs that the map gives the first GPU, best first. */
+static const char *mapped_bytes(struct span text)
+{
+	static char names[128];
+
+	fixture_reset();
+	add_sample_machine();
+	names[0] = '\0';
+	if (load_map(text) || !map_find(&fixture.context.map, address("17")) ||
+	    decide("manual", "17:00.0"))
+		return "";
+	for (size_t i = 0; i < machine->nic_count; i++)
+		if (fixture.ranking.ranks[i].choice)
+			append_word(names, sizeof(names),
+				    fixture.ranking.ranks[i].nic->name);
+	return names;
+}
+
+static const char *mapped(const char *text)
+{
+	return mapped_bytes(span_of(text));
+}
+
+static void assert_all_mean_the_line(const char *const *forms, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		const char *names = mapped(forms[i]);
+
+		if (strcmp(names, "mlx5_3 mlx5_1") != 0 ||
+		    fixture.warning_count)
+			fail_msg("\"%s\" gave \"%s\" and the warning \"%s\"",
+				 forms[i], names, fixture.last_warning);
+	}
+}
+
+TEST(a_device_has_many_spellings)
+{
+	static const char *const forms[] = {
+		LINE,
+		"17:00.0 mlx5_3 mlx5_1",
+		"00000000:17:00.0 mlx5_3 mlx5_1",
+		"pci:0000:17:00.0 mlx5_3 mlx5_1",
+		"gpu:0 mlx5_3 mlx5_1",
+		"GPU:0 mlx5_3 mlx5_1",
+		"GPU-aa11 mlx5_3 mlx5_1",
+		"GPU-AA11AA11-0000-4000-8000-000000000000 mlx5_3 mlx5_1",
+	};
+
+	assert_all_mean_the_line(forms, ARRAY_SIZE(forms));
+}
+
+TEST(a_nic_has_many_names)
+{
+	static const char *const forms[] = {
+		"gpu:0 MLX5_3 Mlx5_1",
+		"gpu:0 mlx5_3:1 mlx5_1:1",
+		"gpu:0 ib3 ib1",
+		"gpu:0 0000:4c:00.0 2C:00.0",
+		"gpu:0 pci:0000:4c:00.0 ib1",
+		"gpu:0 mlx5_3 ib3 mlx5_1 mlx5_3",
+	};
+
+	assert_all_mean_the_line(forms, ARRAY_SIZE(forms));
+}
+
+TEST(titles_comments_and_line_ends_are_passed_over)
+{
+	static const char *const forms[] = {
+		"\ufeff" LINE "\r\n",
+		"\n\n" LINE "\n\n \t\n,,\n",
+		"gpu:1 mlx5_0\r" LINE "\rgpu:2 mlx5_0\r",
+		"# gpu:0 mlx5_0\n" LINE "# mlx5_2\n# gpu:0 mlx5_0",
+		"GPU,NIC,Fallback\n" LINE,
+		"sep=;\nRack 12: GPUs and their NICs\n\nDevice;NIC\n" LINE,
+		"Cluster 2 map, with mlx5_0 kept for storage\n" LINE,
+		"Caf\xe9 cluster\n" LINE,
+		"| GPU | NICs |\n|---|---|\n| gpu:0 | mlx5_3, mlx5_1 |\n",
+	};
+
+	assert_all_mean_the_line(forms, ARRAY_SIZE(forms));
+}
+
+TEST(utf16_is_read_in_either_byte_order)
+{
+	static const char line[] = LINE "\r\n";
+
+	for (size_t low = 0; low < 2; low++) {
+		char text[2 * sizeof(line)] = {0};
+
+		text[low] = '\xff';
+		text[1 - low] = '\xfe';
+		for (size_t i = 0; line[i]; i++)
+			text[2 + 2 * i + low] = line[i];
+		assert_string_equal(
+			mapped_bytes((struct span){text, sizeof(text)}),
+			"mlx5_3 mlx5_1");
+		assert_silent();
+		assert_string_equal(
+			mapped_bytes((struct span){text, sizeof(text) - 1}),
+			"");
+		assert_warned_once("is not text");
+	}
+}
+
+TEST(a_binary_file_is_refused)
+{
+	static const char text[] = LINE "\n\0\1\2";
+
+	assert_int_equal(load_map((struct span){text, sizeof(text)}),
+			 -FI_EINVAL);
+	assert_warned_once("nics.map is not text");
+}
+
+TEST(a_bad_line_is_named_and_the_others_apply)
+{
+	static const char *const forms[] = {
+		"gpu:1 mlx5_0\r\n\r\nnonsense\r\n" LINE,
+		"gpu:1 mlx5_0\r\rcpu mlx5_0\r" LINE,
+		LINE "\n\ngpu:rank mlx5_0",
+		LINE "\n\ngpu:1 # mlx5_0",
+		"\n\ngpu:0\n" LINE,
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(forms); i++) {
+		assert_string_equal(mapped(forms[i]), "mlx5_3 mlx5_1");
+		assert_warned_once("nics.map:3: line skipped");
+	}
+}
+
+TEST(what_surrounds_a_pasted_table_is_reported_and_harmless)
+{
+	assert_string_equal(mapped("```csv\n" LINE "\n```\n"), "mlx5_3 mlx5_1");
+	assert_warned_once("nics.map:3: line skipped");
+	assert_string_equal(mapped("GPU,NIC,NIC,Note\n" LINE ",checked"),
+			    "mlx5_3 mlx5_1");
+	assert_warned_once("nics.map:2: unknown NIC \"checked\"");
+}
+
+TEST(of_a_device_named_twice_the_first_line_stands)
+{
+	assert_string_equal(mapped(LINE "\ngpu:1 ib0\ngpu:0 mlx5_1 mlx5_3"),
+			    "mlx5_3 mlx5_1");
+	assert_warned_once("nics.map:3: line skipped: 0000:17:00.0 is named "
+			   "twice, and line 1 stands");
+	assert_string_equal(mapped("gpu:0 mlx5_3\n" LINE), "mlx5_3");
+	assert_warned_once("named twice");
+	assert_string_equal(mapped(LINE "\ngpu:0 ib3 MLX5_1:1"),
+			    "mlx5_3 mlx5_1");
+	assert_silent();
+}
+
+TEST(lines_for_devices_of_other_processes_are_no_fault)
+{
+	assert_string_equal(mapped("gpu:8 ib0\ngpu:9 ib1\nGPU-dd ib2\nee:00.0 "
+				   "mlx5_9\n" LINE),
+			    "mlx5_3 mlx5_1");
+	assert_silent();
+}
+
+TEST(a_file_that_is_no_map_does_not_flood_the_output)
+{
+	char text[1024] = LINE;
+
+	for (int i = 0; i < 200; i++)
+		append_word(text, sizeof(text), "\nx");
+	assert_string_equal(mapped(text), "mlx5_3 mlx5_1");
+	assert_int_equal(fixture.warning_count, 21);
+	assert_non_null(strstr(fixture.last_warning, "is this file a map?"));
+}
+
+int test_map(void)
+{
+	const struct CMUnitTest tests[] = {
+		CASE(a_device_has_many_spellings),
+		CASE(a_nic_has_many_names),
+		CASE(titles_comments_and_line_ends_are_passed_over),
+		CASE(utf16_is_read_in_either_byte_order),
+		CASE(a_binary_file_is_refused),
+		CASE(a_bad_line_is_named_and_the_others_apply),
+		CASE(what_surrounds_a_pasted_table_is_reported_and_harmless),
+		CASE(of_a_device_named_twice_the_first_line_stands),
+		CASE(lines_for_devices_of_other_processes_are_no_fault),
+		CASE(a_file_that_is_no_map_does_not_flood_the_output),
+	};
+
+	return cmocka_run_group_tests_name("map", tests, NULL, NULL);
+}

@@ -1,0 +1,136 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* The speed override, the exclude list, and the speed that an entry gets. */
+#include "check.h"
+#include "groups.h"
+#include "policy/overrides.h"
+
+#define GBPS 1000000000ULL
+
+/* Of the sample machine's NICs, which have 200 Gb/s. */
+static const char *speeds_under(const char *setting)
+{
+	static char speeds[128];
+
+	fixture_reset();
+	add_sample_machine();
+	override_speeds(machine, setting, warnings);
+	speeds[0] = '\0';
+	for (size_t i = 0; i < machine->nic_count; i++)
+		append_word(speeds, sizeof(speeds),
+			    decimal_text(nic_mbps(&machine->nics[i])).text);
+	return speeds;
+}
+
+static const char *excluded_under(const char *setting)
+{
+	static char names[128];
+
+	fixture_reset();
+	add_sample_machine();
+	add_nic("mlx5_10", "5c", 0, 200);
+	override_excluded(machine, setting, warnings);
+	names[0] = '\0';
+	for (size_t i = 0; i < machine->nic_count; i++)
+		if (!nic_is_usable(&machine->nics[i]))
+			append_word(names, sizeof(names),
+				    machine->nics[i].name);
+	return names;
+}
+
+static uint64_t corrected(const struct fi_info *entry)
+{
+	entry->nic->link_attr->speed = 7 * GBPS;
+	info_correct_speeds(fixture.list, machine);
+	return entry->nic->link_attr->speed;
+}
+
+TEST(a_bare_speed_is_for_every_nic)
+{
+	static const char *const forms[] = {"800",	"800.0",   "800G",
+					    "800 Gb/s", "800gbps", "800 Gbit/s",
+					    "\"800\"",	"800,"};
+
+	for (size_t i = 0; i < ARRAY_SIZE(forms); i++) {
+		assert_string_equal(speeds_under(forms[i]), "800 800 800 800");
+		assert_silent();
+	}
+	assert_string_equal(speeds_under("2.5"), "2.5 2.5 2.5 2.5");
+	assert_string_equal(speeds_under(NULL), "200 200 200 200");
+	assert_silent();
+}
+
+TEST(named_speeds_are_for_those_nics)
+{
+	static const char *const forms[] = {
+		"mlx5_0=800,mlx5_2=25",
+		"MLX5_0:1 = 800 , ib2 = 25",
+		"mlx5_0=800G mlx5_2=25G",
+		"0000:1c:00.0=800;'mlx5_2'='25';",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(forms); i++) {
+		assert_string_equal(speeds_under(forms[i]), "800 200 25 200");
+		assert_silent();
+	}
+}
+
+TEST(an_unknown_nic_does_not_spoil_the_others)
+{
+	assert_string_equal(speeds_under("mlx5_9=800,mlx5_1=25"),
+			    "200 25 200 200");
+	assert_warned_once("unknown NIC \"mlx5_9\"");
+	assert_string_equal(excluded_under("mlx5,mlx5_2"), "mlx5_2");
+	assert_warned_once("unknown NIC \"mlx5\"");
+}
+
+TEST(excluded_names_are_matched_whole)
+{
+	assert_string_equal(excluded_under("mlx5_1"), "mlx5_1");
+	assert_string_equal(excluded_under(NULL), "");
+	assert_string_equal(excluded_under("MLX5_10:1, ib0;\"3c:00.0\","),
+			    "mlx5_0 mlx5_10 mlx5_2");
+	assert_silent();
+}
+
+TEST(the_speed_is_the_override_the_bond_the_port_or_verbs)
+{
+	struct nic *nic = add_nic("a", "1c", 0, 200);
+	struct fi_info *entry = add_entry("a");
+
+	nic->override_mbps = 800000;
+	nic->bond.mbps = 400000;
+	nic->link = (struct pcie_link){8000, 4};
+	assert_int_equal(corrected(entry), 800 * GBPS);
+	nic->override_mbps = 0;
+	assert_int_equal(corrected(entry), 400 * GBPS);
+	nic->bond.shared = true;
+	assert_int_equal(corrected(entry), 200 * GBPS);
+	nic->rate_mbps = 0;
+	assert_int_equal(corrected(entry), 7 * GBPS);
+}
+
+TEST(a_nic_that_sysfs_lacks_takes_only_the_bare_override)
+{
+	struct fi_info *entry;
+
+	add_entry(NULL);
+	add_entry("no_link")->nic->link_attr = NULL;
+	entry = add_entry("hidden");
+	assert_int_equal(corrected(entry), 7 * GBPS);
+	override_speeds(machine, "800", warnings);
+	assert_int_equal(corrected(entry), 800 * GBPS);
+}
+
+int test_overrides(void)
+{
+	const struct CMUnitTest tests[] = {
+		CASE(a_bare_speed_is_for_every_nic),
+		CASE(named_speeds_are_for_those_nics),
+		CASE(an_unknown_nic_does_not_spoil_the_others),
+		CASE(excluded_names_are_matched_whole),
+		CASE(the_speed_is_the_override_the_bond_the_port_or_verbs),
+		CASE(a_nic_that_sysfs_lacks_takes_only_the_bare_override),
+	};
+
+	return cmocka_run_group_tests_name("overrides", tests, NULL, NULL);
+}
