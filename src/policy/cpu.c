@@ -1,6 +1,25 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include "policy/cpu.h"
 
+/* Whether no NIC ahead of this one in a sorted ranking is on its wire. */
+static bool leads_its_wire(const struct rank *ranks, size_t index)
+{
+	for (size_t i = 0; i < index; i++)
+		if (nics_share_wire(ranks[i].nic, ranks[index].nic))
+			return false;
+	return true;
+}
+
+/* Of the first count NICs, and at least one. */
+static size_t count_wires(const struct rank *ranks, size_t count)
+{
+	size_t wires = 1;
+
+	for (size_t i = 1; i < count; i++)
+		wires += leads_its_wire(ranks, i);
+	return wires;
+}
+
 static enum link_layer main_link_layer(const struct ranking *ranking)
 {
 	uint64_t totals[LINK_LAYER_COUNT] = {0};
@@ -9,7 +28,7 @@ static enum link_layer main_link_layer(const struct ranking *ranking)
 	/* The 1 lets NICs of unknown speed count, but never outweigh. */
 	for (size_t i = 0; i < ranking->node->nic_count; i++)
 		if (ranking->ranks[i].tier == TIER_PREFERRED &&
-		    !ranking->ranks[i].turn)
+		    leads_its_wire(ranking->ranks, i))
 			totals[ranking->ranks[i].nic->link_layer] +=
 				ranking->ranks[i].mbps ?
 					ranking->ranks[i].mbps :
@@ -81,24 +100,43 @@ static bool position_of_binding(const struct node *node, size_t *position)
 	return true;
 }
 
+/* The ties begin with each wire's first function, then each one's second. */
+static size_t function_of_wire(const struct rank *ranks, size_t ties,
+			       size_t wire, size_t round)
+{
+	size_t functions = 1, index = wire;
+
+	for (size_t i = wire + 1; i < ties; i++)
+		functions += nics_share_wire(ranks[i].nic, ranks[wire].nic);
+	for (size_t skip = round % functions; skip;)
+		skip -= nics_share_wire(ranks[++index].nic, ranks[wire].nic);
+	return index;
+}
+
+/* Over wires, since a port's virtual functions add nothing to it. */
 static size_t break_tie(struct ranking *ranking, size_t eligible)
 {
 	const struct node *node = ranking->node;
-	size_t ties = ranking_tie_count(ranking), turn = node->pid;
+	size_t ties = ranking_tie_count(ranking), turn = node->pid, round;
+	size_t wires = count_wires(ranking->ranks, ties);
 
 	if (node->local_rank != UNKNOWN) {
-		size_t groups = eligible > ties ? (eligible - 1) / ties + 1 : 1;
+		size_t all = count_wires(ranking->ranks, eligible);
+		size_t groups = all > wires ? (all - 1) / wires + 1 : 1;
 		size_t rank = (size_t) node->local_rank;
 
 		/* The rank alone fails when ranks alternate between groups. */
-		turn = rank + rank / least_common_multiple(ties, groups);
+		turn = rank + rank / least_common_multiple(wires, groups);
+		round = rank / (wires * groups);
 		ranking->tie_break = "by local rank";
-	} else if (position_of_binding(node, &turn)) {
-		ranking->tie_break = "by the position of the process's CPUs";
 	} else {
-		ranking->tie_break = "by process id";
+		ranking->tie_break =
+			position_of_binding(node, &turn) ?
+				"by the position of the process's CPUs" :
+				"by process id";
+		round = turn / wires;
 	}
-	return turn % ties;
+	return function_of_wire(ranking->ranks, ties, turn % wires, round);
 }
 
 void rank_for_cpus(struct ranking *ranking, const struct spread *spread)
@@ -114,7 +152,7 @@ void rank_for_cpus(struct ranking *ranking, const struct spread *spread)
 			distance_from_cpus(node, &node->binding, nic));
 	}
 
-	/* This sets the turns, so that a wire's speed counts once. */
+	/* First, so that each wire counts by its best function. */
 	ranking_sort(ranking);
 	eligible = keep_to_one_network(ranking, spread);
 	ranking_sort(ranking);

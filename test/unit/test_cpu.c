@@ -143,6 +143,18 @@ TEST(without_gpus_the_link_layer_with_more_speed_comes_first)
 	assert_string_equal(ranked("auto", "cpu"), "ib eth0 eth1");
 }
 
+TEST(virtual_functions_add_no_speed_to_their_link_layer)
+{
+	add_nic("ib", "1c", 0, 300);
+	add_nic("eth", "2c", 0, 200)->link_layer = LINK_ETHERNET;
+	add_vf("eth_vf", "2c:00.2", "eth");
+	assert_string_equal(chosen("auto", "cpu"), "ib");
+
+	/* Nor does one that ranks apart from its parent. */
+	nic_named("eth_vf")->rate_mbps = 150000;
+	assert_string_equal(chosen("auto", "cpu"), "ib");
+}
+
 TEST(ranks_are_shared_between_wires_before_their_functions)
 {
 	add_numa(0, 0, "0-3");
@@ -150,6 +162,43 @@ TEST(ranks_are_shared_between_wires_before_their_functions)
 	add_vf("a_vf", "1c:00.2", "a");
 	add_nic("b", "2c", 0, 200);
 	assert_string_equal(chosen_for("0 1", true), "a b");
+}
+
+TEST(a_wire_with_more_functions_gets_no_more_ranks)
+{
+	add_numa(0, 0, "0-7");
+	add_nic("a", "1c", 0, 200);
+	add_vf("a_vf0", "1c:00.2", "a");
+	add_vf("a_vf1", "1c:00.3", "a");
+	add_nic("b", "2c", 0, 200);
+	assert_string_equal(chosen_for("0 1 2 3 4 5", false),
+			    "a b a_vf0 b a_vf1 b");
+	assert_string_equal(chosen_for("0 1 2 3 4 5", true),
+			    "a b b a_vf0 a_vf1 b");
+}
+
+/* The first two ranks of a socket must not meet on one wire. */
+TEST(virtual_functions_do_not_upset_cyclic_placement)
+{
+	static const char *const names[] = {"a", "b", "c", "d"};
+	const struct nic *used[4];
+	char vf[8], addr[16];
+
+	add_numa(0, 0, "0");
+	add_numa(1, 1, "1");
+	for (int i = 0; i < 4; i++) {
+		add_nic(names[i], names[i], i / 2, 200);
+		snprintf(vf, sizeof(vf), "%s_vf", names[i]);
+		snprintf(addr, sizeof(addr), "%s:00.2", names[i]);
+		add_vf(vf, addr, names[i]);
+	}
+	for (int rank = 0; rank < 4; rank++) {
+		machine->local_rank = rank;
+		machine->binding = machine->numas[rank % 2].cpus;
+		used[rank] = nic_named(chosen("auto", "cpu"));
+	}
+	assert_false(nics_share_wire(used[0], used[2]));
+	assert_false(nics_share_wire(used[1], used[3]));
 }
 
 int test_cpu(void)
@@ -163,7 +212,10 @@ int test_cpu(void)
 		CASE(with_nothing_else_the_process_id_decides),
 		CASE(the_nics_of_gpus_come_before_a_nearer_storage_port),
 		CASE(without_gpus_the_link_layer_with_more_speed_comes_first),
+		CASE(virtual_functions_add_no_speed_to_their_link_layer),
 		CASE(ranks_are_shared_between_wires_before_their_functions),
+		CASE(a_wire_with_more_functions_gets_no_more_ranks),
+		CASE(virtual_functions_do_not_upset_cyclic_placement),
 	};
 
 	return cmocka_run_group_tests_name("cpu", tests, NULL, NULL);
