@@ -12,7 +12,14 @@
 
 bool map_next_field(struct span *rest, struct span *field)
 {
-	return span_next(rest, " \t\f\v,;=|\"'", field);
+	/* A colon separates too, unless it is inside an address or a name. */
+	while (span_next(rest, " \t\f\v,;=|\"'", field)) {
+		while (field->len && field->text[field->len - 1] == ':')
+			field->len--;
+		if (field->len)
+			return true;
+	}
+	return false;
 }
 
 /* The report for one more complaint, or NULL once there were enough. */
@@ -25,40 +32,54 @@ static struct report *complain(struct map *map, struct report *report)
 	return map->complaints > MAX_COMPLAINTS ? NULL : report;
 }
 
+/* "gpu: 0" is two fields, but one device. */
+static struct span whole_device(struct span first, struct span *rest)
+{
+	struct span second;
+
+	if ((span_is(first, "gpu") || span_is(first, "pci")) &&
+	    rest->text[-1] == ':' && map_next_field(rest, &second))
+		first.len = (size_t) (second.text + second.len - first.text);
+	return first;
+}
+
 static bool parse_device(struct span field, struct target *device)
 {
-	if (field.text[field.len - 1] == ':')
-		field.len--;
 	return target_parse(field, device) && device->kind != TARGET_CPU &&
 	       device->kind != TARGET_GPU_RANK;
 }
 
-/* A mistyped first entry must not pass for a title. */
-static bool is_title(const struct node *node, struct span first,
-		     struct span rest)
+/* A mistyped first entry, such as "GPU 0 mlx5_0", must not pass for a title. */
+static bool is_title(const struct node *node, struct span text)
 {
-	const char *colon = memchr(first.text, ':', first.len - 1);
-	struct span second;
+	struct span field;
+	int number;
 
-	if (colon && first.text[0] >= '0' && first.text[0] <= '9')
+	map_next_field(&text, &field);
+	if (node_match_nic(node, field, NULL) ||
+	    (field.text[0] >= '0' && field.text[0] <= '9' &&
+	     memchr(field.text, ':', field.len)))
 		return false;
-	return !node_match_nic(node, first, NULL) &&
-	       !(map_next_field(&rest, &second) &&
-		 node_match_nic(node, second, NULL));
+	while (map_next_field(&text, &field))
+		if (!span_to_int(field, &number))
+			return !node_match_nic(node, field, NULL);
+	return true;
 }
 
 static int parse_line(struct map *map, const struct node *node,
 		      struct span text, unsigned int number,
 		      struct report *report)
 {
-	struct span first, rest = span_take_until(&text, "#");
+	struct span content = span_take_until(&text, "#");
+	struct span first, rest = content;
 	struct target device;
 	struct map_line *line;
 
 	if (!map_next_field(&rest, &first))
 		return 0;
+	first = whole_device(first, &rest);
 	if (!parse_device(first, &device)) {
-		if (map->count || !is_title(node, first, rest))
+		if (map->count || !is_title(node, content))
 			report_line(complain(map, report), REPORT_WARN_JOB,
 				    "%s:%u: line skipped: \"%.*s\" is not a "
 				    "device; start with a PCI address, gpu:N "
@@ -84,8 +105,7 @@ static int parse_line(struct map *map, const struct node *node,
 
 int map_parse(struct map *map, const struct node *node, struct report *report)
 {
-	static const char *const separators[] = {"-->", "->", "=>", "\u2192",
-						 ": "};
+	static const char *const separators[] = {"-->", "->", "=>", "\u2192"};
 	int ret = typed_text_clean(&map->text);
 	struct span rest = {map->text.data, map->text.len};
 

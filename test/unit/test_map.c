@@ -56,6 +56,21 @@ TEST(a_device_has_many_spellings)
 	assert_all_mean_the_line(forms, ARRAY_SIZE(forms));
 }
 
+/* The variable takes these, so a map must not pass them over as titles. */
+TEST(a_blank_may_follow_the_kind_of_device)
+{
+	static const char *const forms[] = {
+		"gpu: 0 mlx5_3 mlx5_1",
+		"GPU: 0 -> mlx5_3 mlx5_1",
+		"\"gpu: 0\",\"mlx5_3\",\"mlx5_1\"",
+		"gpu: 0: mlx5_3 mlx5_1",
+		"pci: 0000:17:00.0 mlx5_3 mlx5_1",
+		"GPU: NICs\ngpu:0 mlx5_3 mlx5_1",
+	};
+
+	assert_all_mean_the_line(forms, ARRAY_SIZE(forms));
+}
+
 TEST(a_nic_has_many_names)
 {
 	static const char *const forms[] = {
@@ -65,6 +80,31 @@ TEST(a_nic_has_many_names)
 		"gpu:0 0000:4c:00.0 2C:00.0",
 		"gpu:0 pci:0000:4c:00.0 ib1",
 		"gpu:0 mlx5_3 ib3 mlx5_1 mlx5_3",
+	};
+
+	assert_all_mean_the_line(forms, ARRAY_SIZE(forms));
+}
+
+TEST(fields_have_many_separators)
+{
+	static const char *const forms[] = {
+		"\t gpu:0\tmlx5_3 \t mlx5_1 ",
+		"gpu:0,mlx5_3,mlx5_1,,",
+		"gpu:0;mlx5_3; mlx5_1;",
+		"gpu:0=mlx5_3,mlx5_1",
+		"gpu:0 = mlx5_3, mlx5_1",
+		"gpu:0->mlx5_3 mlx5_1",
+		"GPU-aa11->mlx5_3->mlx5_1",
+		"gpu:0 --> mlx5_3 mlx5_1",
+		"gpu:0 => mlx5_3 mlx5_1",
+		"gpu:0 \u2192 mlx5_3 mlx5_1",
+		"0000:17:00.0: mlx5_3 mlx5_1",
+		"0000:17:00.0:\tmlx5_3 mlx5_1",
+		"0000:17:00.0 : mlx5_3 mlx5_1",
+		"0000:17:00.0\t:\tmlx5_3 mlx5_1",
+		"\"gpu:0\",\"mlx5_3\",'mlx5_1'",
+		"\"gpu:0\",\"mlx5_3, mlx5_1\"",
+		"\u201cgpu:0\u201d\u00a0\u2018mlx5_3\u2019\u202fmlx5_1\u200b",
 	};
 
 	assert_all_mean_the_line(forms, ARRAY_SIZE(forms));
@@ -134,6 +174,20 @@ TEST(a_bad_line_is_named_and_the_others_apply)
 	}
 }
 
+TEST(a_mistyped_first_line_is_no_title)
+{
+	static const char *const forms[] = {
+		"0000:27:00 mlx5_9\n" LINE,   "gpu1 mlx5_0\n" LINE,
+		"GPU 1 mlx5_0\n" LINE,	      "GPU 1 -> ib0\n" LINE,
+		"mlx5_0 0000:27:00.0\n" LINE,
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(forms); i++) {
+		assert_string_equal(mapped(forms[i]), "mlx5_3 mlx5_1");
+		assert_warned_once("nics.map:1: line skipped");
+	}
+}
+
 TEST(what_surrounds_a_pasted_table_is_reported_and_harmless)
 {
 	assert_string_equal(mapped("```csv\n" LINE "\n```\n"), "mlx5_3 mlx5_1");
@@ -179,11 +233,14 @@ int test_map(void)
 {
 	const struct CMUnitTest tests[] = {
 		CASE(a_device_has_many_spellings),
+		CASE(a_blank_may_follow_the_kind_of_device),
 		CASE(a_nic_has_many_names),
+		CASE(fields_have_many_separators),
 		CASE(titles_comments_and_line_ends_are_passed_over),
 		CASE(utf16_is_read_in_either_byte_order),
 		CASE(a_binary_file_is_refused),
 		CASE(a_bad_line_is_named_and_the_others_apply),
+		CASE(a_mistyped_first_line_is_no_title),
 		CASE(what_surrounds_a_pasted_table_is_reported_and_harmless),
 		CASE(of_a_device_named_twice_the_first_line_stands),
 		CASE(lines_for_devices_of_other_processes_are_no_fault),
