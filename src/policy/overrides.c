@@ -3,12 +3,15 @@
 
 #include "policy/overrides.h"
 
+#define PADDING "\"'" SPAN_BLANKS
+#define SEPARATORS ",;" PADDING
+
 void override_excluded(struct node *node, const char *names,
 		       struct report *report)
 {
 	struct span rest = span_of(names), name;
 
-	while (span_next(&rest, ",;\"'" SPAN_BLANKS, &name)) {
+	while (span_next(&rest, SEPARATORS, &name)) {
 		struct nic *nic = node_match_nic(node, name, NULL);
 
 		if (!nic)
@@ -21,29 +24,33 @@ void override_excluded(struct node *node, const char *names,
 	}
 }
 
-/* "GB" is refused: to some it means bytes, and to others bits. */
-static bool take_speed(struct span *text, uint64_t *mbps)
+/* "GB" is no unit here: to some it means bytes, and to others bits. */
+static bool is_unit(struct span word)
 {
 	static const char *const units[] = {"Gbit/s", "Gbps", "Gb/sec", "Gb/s",
 					    "Gbit",   "Gb",   "G",	NULL};
 
-	span_skip_any(text, "\"'" SPAN_BLANKS);
+	if (word.len >= 2 && !memcmp(word.text, "GB", 2))
+		return false;
+	for (size_t i = 0; units[i]; i++)
+		if (span_is(word, units[i]))
+			return true;
+	return false;
+}
+
+static bool take_speed(struct span *text, uint64_t *mbps)
+{
+	struct span after;
+
+	span_skip_any(text, PADDING);
 	if (!span_take_thousandths(text, mbps) || !*mbps ||
 	    *mbps > NIC_MAX_MBPS)
 		return false;
-	span_skip_any(text, SPAN_BLANKS);
-	if (text->len >= 2 && !memcmp(text->text, "GB", 2))
-		return false;
-	for (size_t i = 0; units[i]; i++) {
-		struct span after = *text;
-
-		if (span_skip(&after, units[i]) &&
-		    (!after.len || strchr(",;\"'" SPAN_BLANKS, *after.text))) {
-			*text = after;
-			break;
-		}
-	}
-	return true;
+	after = *text;
+	span_skip_any(&after, SPAN_BLANKS);
+	if (is_unit(span_take_until(&after, SEPARATORS)))
+		*text = after;
+	return !span_take_until(text, SEPARATORS).len;
 }
 
 /* Takes "SPEED" or "NIC=SPEED", and the separator after it. */
@@ -51,14 +58,16 @@ static bool take_item(struct span *text, struct span *name, uint64_t *mbps)
 {
 	struct span after = *text;
 
-	*name = span_trim(span_take_until(&after, "=,;"));
+	span_skip_any(&after, PADDING);
+	*name = span_take_until(&after, "=" SEPARATORS);
+	span_skip_any(&after, PADDING);
 	if (span_skip(&after, "=") && name->len)
 		*text = after;
 	else
 		name->len = 0;
 	if (!take_speed(text, mbps))
 		return false;
-	span_skip_any(text, ",;\"'" SPAN_BLANKS);
+	span_skip_any(text, SEPARATORS);
 	return true;
 }
 

@@ -74,6 +74,49 @@ TEST(named_speeds_are_for_those_nics)
 	}
 }
 
+TEST(a_named_speed_may_follow_the_bare_one)
+{
+	static const char *const forms[] = {"400,mlx5_1=25", "400 mlx5_1=25",
+					    "400 Gb/s mlx5_1 = 25"};
+
+	for (size_t i = 0; i < ARRAY_SIZE(forms); i++) {
+		assert_string_equal(speeds_under(forms[i]), "400 25 400 400");
+		assert_silent();
+	}
+}
+
+TEST(a_doubtful_speed_is_ignored_whole)
+{
+	static const char *const forms[] = {"0",
+					    "-1",
+					    "fast",
+					    "2,5",
+					    "1,600",
+					    "1 600",
+					    "2x400",
+					    "1e3",
+					    "800000",
+					    "100GB",
+					    "100 GB/s",
+					    "800M",
+					    "=800",
+					    "mlx5_0",
+					    "mlx5_0=",
+					    "mlx5_0:800",
+					    "mlx5_0=800,400",
+					    "mlx5_0=800,mlx5_1=x",
+					    "mlx5_0=800 Mb/s mlx5_1=25",
+					    "mlx5_0=2x400 mlx5_1=25",
+					    "mlx5_0=800mlx5_1=25"};
+
+	for (size_t i = 0; i < ARRAY_SIZE(forms); i++) {
+		if (strcmp(speeds_under(forms[i]), "200 200 200 200") != 0)
+			fail_msg("\"%s\" gave %s", forms[i],
+				 speeds_under(forms[i]));
+		assert_warned_once("is ignored");
+	}
+}
+
 TEST(an_unknown_nic_does_not_spoil_the_others)
 {
 	assert_string_equal(speeds_under("mlx5_9=800,mlx5_1=25"),
@@ -126,6 +169,8 @@ int test_overrides(void)
 	const struct CMUnitTest tests[] = {
 		CASE(a_bare_speed_is_for_every_nic),
 		CASE(named_speeds_are_for_those_nics),
+		CASE(a_named_speed_may_follow_the_bare_one),
+		CASE(a_doubtful_speed_is_ignored_whole),
 		CASE(an_unknown_nic_does_not_spoil_the_others),
 		CASE(excluded_names_are_matched_whole),
 		CASE(the_speed_is_the_override_the_bond_the_port_or_verbs),
