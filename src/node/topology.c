@@ -53,7 +53,8 @@ static bool fits(const struct node *node, const struct topology *topology,
 	for (size_t i = 0; i < node->gpu_count; i++)
 		gpus += place_in(topology, node->gpus[i].addr) != NULL;
 	for (size_t i = 0; i < node->nic_count; i++)
-		nics += place_in(topology, node->nics[i].physfn) != NULL;
+		nics += place_in(topology, node->nics[i].addr) ||
+			place_in(topology, node->nics[i].physfn);
 
 	if (has_extra)
 		return nics && gpus == node->gpu_count;

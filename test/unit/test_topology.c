@@ -63,6 +63,15 @@ TEST(a_nic_is_found_under_function_0_or_its_parent)
 	assert_silent();
 }
 
+TEST(a_file_may_list_a_virtual_function_without_its_parent)
+{
+	add_nic("pf", "00/1c", UNKNOWN, 200);
+	add_vf("vf", "1d", "pf");
+	apply(SYSTEM(CPU("1", PCI("1d"))));
+	assert_silent();
+	assert_int_equal(node_place(machine, address("1d"))->numa, 1);
+}
+
 TEST(a_file_may_omit_devices)
 {
 	add_flat_vm();
@@ -124,6 +133,7 @@ int test_topology(void)
 		CASE(the_file_gives_places_and_the_machine_gives_state),
 		CASE(numa_nodes_come_from_the_file_and_packages_from_the_machine),
 		CASE(a_nic_is_found_under_function_0_or_its_parent),
+		CASE(a_file_may_list_a_virtual_function_without_its_parent),
 		CASE(a_file_may_omit_devices),
 		CASE(a_lost_device_is_reported_and_the_rest_applies),
 		CASE(a_lost_disk_is_no_matter),
