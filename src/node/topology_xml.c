@@ -18,6 +18,9 @@
 #define CLASS_BRIDGE 0x06
 #define CLASS_ACCELERATOR 0x12
 
+/* The root of devices that the file puts under no CPU or host bridge. */
+#define NO_CPU UINT16_MAX
+
 /* What an open element means for the elements inside it. */
 struct level {
 	int numa;
@@ -107,7 +110,7 @@ static void read_pci(struct reader *reader, struct span busid,
 	/* What holds another device is a switch, whatever its class. */
 	level[-1].addr = PCI_NONE;
 	if (!level->depth)
-		descend(reader, pci_cpu_root(reader->cpu_count));
+		descend(reader, pci_cpu_root(NO_CPU));
 	descend(reader, level->addr);
 }
 

@@ -88,6 +88,17 @@ TEST(the_extras_of_an_nccl_dump_are_skipped)
 		"0000:17:00.0@0,-1 cpu0 0000:1c:00.0@0,-1 cpu0");
 }
 
+TEST(a_device_outside_any_cpu_is_near_none)
+{
+	const char *text =
+		parsed("<system><pci busid='17:00.0'/><cpu numaid='0'>"
+		       "<pci busid='1c:00.0'/></cpu></system>");
+
+	assert_has(text, "0000:17:00.0@-1,-1");
+	assert_has(text, "0000:1c:00.0@0,-1 cpu0");
+	assert_null(strstr(text, "@-1,-1 cpu0"));
+}
+
 #define SMALL "<system><cpu numaid='2'><pci busid='17:00.0'/></cpu></system>"
 
 TEST(the_ways_of_saving_a_file_do_not_matter)
@@ -189,6 +200,7 @@ int test_topology_xml(void)
 		CASE(nccl_nesting_is_the_path),
 		CASE(nccl_needs_only_numaid_and_busid),
 		CASE(the_extras_of_an_nccl_dump_are_skipped),
+		CASE(a_device_outside_any_cpu_is_near_none),
 		CASE(the_ways_of_saving_a_file_do_not_matter),
 		CASE(hwloc_gives_the_package_the_numa_node_and_the_bridges),
 		CASE(a_nodeset_names_a_numa_node_only_if_it_has_one),
