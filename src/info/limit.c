@@ -71,7 +71,7 @@ void info_limit(struct fi_info **list, size_t limit,
 		collect_first(&kept, *list, limit, hints) &&
 		(kept.count || collect_first(&kept, *list, limit, NULL));
 
-	while (collected && *list) {
+	while (collected && kept.count && *list) {
 		struct fi_info *entry = *list;
 		const char *name = entry_device_name(entry);
 

@@ -19,6 +19,12 @@ TEST(the_limit_counts_nics_and_not_entries)
 	assert_string_equal(limited(1, NULL), "mlx5_1/0 mlx5_1/1 mlx5_1/4");
 }
 
+TEST(a_limit_of_0_keeps_all)
+{
+	add_entries("a b");
+	assert_string_equal(limited(0, NULL), "a/0 b/1");
+}
+
 TEST(wildcard_entries_stay_and_do_not_count)
 {
 	assert_string_equal(limited(1, NULL), "");
@@ -101,6 +107,7 @@ int test_limit(void)
 {
 	const struct CMUnitTest tests[] = {
 		CASE(the_limit_counts_nics_and_not_entries),
+		CASE(a_limit_of_0_keeps_all),
 		CASE(wildcard_entries_stay_and_do_not_count),
 		CASE(only_nics_on_the_wanted_fabric_count),
 		CASE(only_nics_with_the_wanted_domain_count),
