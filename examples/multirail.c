@@ -9,6 +9,7 @@
  * Each side takes the NICs nearest to FI_VERBS_AFFINITY_DEVICE, by default
  * gpu:rank, and opens a rail only when the transfer needs it.  The two sides'
  * Nth rails must reach each other, and the hosts must share a byte order.
+ * On Soft-RoCE, whose completion queues are short, set FI_UNIVERSE_SIZE=16.
  */
 #include <arpa/inet.h>
 #include <inttypes.h>
