@@ -1,0 +1,122 @@
+"""Keeps one guest running, and runs shell scripts in it."""
+import fcntl
+import json
+import os
+import socket
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Optional
+
+from harness import PLAIN, SETTINGS
+
+HERE = Path(__file__).resolve().parent
+
+# The machine that run-guest builds: each GPU in PCI order, and the NIC on its switch.
+GPUS = ["0000:43:00.0", "0000:47:00.0", "0000:83:00.0", "0000:87:00.0"]
+OWN_NICS = ["rxe_nic2", "rxe_nic0", "rxe_nic3", "rxe_nic1"]
+BOND = "rxe_bond0"
+
+# In seconds.  They only end a hang, so they are many times what a busy host needs.
+BOOT_LIMIT = 600
+SCRIPT_LIMIT = 300
+REPLY_LIMIT = 60
+LIFE_LIMIT = 3600
+
+
+@dataclass
+class Result:
+    status: Optional[int]  # None after the time limit
+    stdout: str
+    stderr: str
+
+
+class Guest:
+    """Boots at the first script, and again after one that took the guest down."""
+
+    def __init__(self, folder):
+        self.console = folder / "console.log"
+        self.output = folder / "run-guest.log"
+        self.process = None
+        self.boot_failure = None
+
+    def boot(self):
+        assert not self.boot_failure, self.boot_failure
+        self.socket, far_end = socket.socketpair()
+        with far_end, self.output.open("w") as output:
+            # run-guest uses the descriptors up to 4.
+            fd = fcntl.fcntl(far_end, fcntl.F_DUPFD_CLOEXEC, 5)
+            self.process = subprocess.Popen(
+                [HERE / "run-guest", "/usr/bin/python3", "-I", HERE / "agent.py"],
+                env={**os.environ, "GUEST_SOCKET_FD": str(fd), "GUEST_LOG": str(self.console),
+                     "GUEST_TIMEOUT": str(LIFE_LIMIT)},
+                cwd="/", pass_fds=[fd], stdin=subprocess.DEVNULL, stdout=output, stderr=output)
+            os.close(fd)
+        self.replies = self.socket.makefile()
+        try:
+            self.ask("true", {"PATH": os.defpath}, BOOT_LIMIT)
+        except AssertionError as failure:
+            self.boot_failure = f"the guest did not boot: {failure}"
+            raise
+
+    def stop(self):
+        """The agent ends when its socket closes, and the guest with it."""
+        if not self.process:
+            return
+        self.replies.close()
+        self.socket.close()
+        try:
+            self.process.wait(REPLY_LIMIT)
+        except subprocess.TimeoutExpired:
+            self.process.terminate()
+            self.process.wait()
+        self.process = None
+
+    def ask(self, script, environment, limit):
+        request = json.dumps({"script": script, "environment": environment, "limit": limit})
+        self.socket.settimeout(limit + REPLY_LIMIT)
+        try:
+            self.socket.sendall(f"{request}\n".encode())
+            return Result(**json.loads(self.replies.readline()))
+        except (OSError, ValueError) as error:
+            self.stop()
+            logs = [log.read_text(errors="replace")
+                    for log in (self.output, self.console) if log.exists()]
+            raise AssertionError("\n".join([f"no answer to: {script}", *logs])) from error
+
+    def run(self, script, status=0, timeout=SCRIPT_LIMIT, **variables):
+        """Runs a script under bash -eu in an empty folder, with the plugin in reach.
+
+        The keys of SETTINGS stand for their variables, and None unsets one.
+        """
+        if not self.process:
+            self.boot()
+        environment = {
+            "PATH": f"{PLAIN.prefix}/bin:/usr/bin:/bin:/usr/sbin:/sbin",
+            "HOME": "/tmp",
+            "FI_PROVIDER_PATH": PLAIN.prefix / "lib/libfabric",
+            # By default ofi_rxm asks for a longer completion queue than rxe has.
+            "FI_UNIVERSE_SIZE": 16,
+            **{SETTINGS.get(key, key): value for key, value in variables.items()},
+        }
+        done = self.ask(script, {key: str(value) for key, value in environment.items()
+                                 if value is not None}, timeout)
+        # pytest shows this when the test fails.
+        print(f"$ {script}\n{done.stdout}{done.stderr}")
+        assert done.status is not None, f"timed out after {timeout} s"
+        assert done.status == status, f"exit status {done.status}, not {status}"
+        return done
+
+    def sent_packets(self):
+        """How many packets each RDMA device has sent since the boot."""
+        lines = self.run("cd /sys/class/infiniband; grep . */ports/1/hw_counters/sent_pkts").stdout
+        return {line.split("/")[0]: int(line.split(":")[1]) for line in lines.splitlines()}
+
+    def traffic(self, script, **variables):
+        """Runs a script; gives the devices that sent meanwhile, with their packet counts."""
+        before = self.sent_packets()
+        self.run(script, **variables)
+        sent = {nic: count - before[nic] for nic, count in self.sent_packets().items()
+                if count != before[nic]}
+        print(f"packets sent: {sent}")
+        return sent
