@@ -1,0 +1,285 @@
+"""Real traffic on a real kernel, judged by each device's packet counters."""
+import json
+import os
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from guest import BOND, GPUS, HERE, OWN_NICS, Guest
+from harness import PLAIN
+
+# One worker runs them all, so that they share a boot.
+pytestmark = pytest.mark.xdist_group("guest")
+
+MPICH = Path(os.environ["NICAFF_MPICH"]).resolve() if os.environ.get("NICAFF_MPICH") else None
+FIRST_IN_STOCK_ORDER = "rxe_nic0"
+RECIPE = {"policy": "auto", "device": "gpu:rank", "limit": 1}
+NO_PLUGIN = {"FI_PROVIDER_PATH": "/nonexistent"}
+GIGABIT = 10**9
+
+# RoCE's path MTU on an interface with the usual 1500 bytes.
+PACKETS_PER_MIB = 1024
+
+
+def pkg_config(module):
+    return subprocess.check_output(
+        ["pkg-config", "--cflags", "--libs", module], text=True,
+        env={**os.environ, "PKG_CONFIG_PATH": str(PLAIN.prefix / "lib/pkgconfig")}).split()
+
+
+@pytest.fixture(scope="module")
+def programs(tmp_path_factory):
+    """The folder of the programs that the tests compile."""
+    folder = tmp_path_factory.mktemp("programs")
+    builds = {
+        "multirail": [PLAIN.prefix / "share/doc/nicaff/examples/multirail.c",
+                      *pkg_config("nicaff")],
+        "openmpi": [HERE / "take_turns.c", *pkg_config("ompi-c")],
+    }
+    if MPICH:
+        # Its mpicc wants conda's compiler.
+        builds["mpich"] = [HERE / "take_turns.c", f"-I{MPICH}/include", f"-L{MPICH}/lib",
+                           f"-Wl,-rpath,{MPICH}/lib", "-lmpi"]
+    for name, arguments in builds.items():
+        subprocess.run(["cc", "-o", folder / name, *arguments], check=True)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def guest(programs, tmp_path_factory):
+    """Comes after the programs, because the guest caches the host's files."""
+    running = Guest(tmp_path_factory.mktemp("guest"))
+    yield running
+    running.stop()
+
+
+def set_member(guest, state, mbps):
+    guest.run(f"""ip link set nic5 {state}
+        until grep -qx {state} /sys/class/net/nic5/bonding_slave/mii_status &&
+            grep -qx {mbps} /sys/class/net/bond0/speed; do sleep 0.1; done""")
+
+
+@pytest.fixture
+def dead_member(guest):
+    try:
+        set_member(guest, "down", 100000)
+        yield
+    finally:
+        set_member(guest, "up", 200000)
+
+
+# The rig
+
+
+def test_a_hung_script_fails_alone_and_leaves_nothing_running(guest):
+    with pytest.raises(AssertionError, match="timed out"):
+        guest.run("setsid flock /run/hung sleep infinity & wait", timeout=5)
+    guest.run("flock /run/hung true")
+
+
+# Stock fi_pingpong
+
+PINGPONG_MIB = 2
+ENDPOINTS = {"msg": "-p verbs -e msg", "rdm": "-p 'verbs;ofi_rxm' -e rdm"}
+
+
+def pingpong(guest, endpoint, **variables):
+    command = f"fi_pingpong {ENDPOINTS[endpoint]} -c -I {PINGPONG_MIB * 8} -S 65536"
+    return guest.traffic(f"""{command} &
+        until ss -Hltn sport = 47592 | grep -q .; do kill -0 $!; sleep 0.1; done
+        {command} 127.0.0.1
+        wait $!""", **variables)
+
+
+@pytest.mark.parametrize("gpu", range(len(GPUS)))
+@pytest.mark.parametrize("endpoint", ENDPOINTS)
+def test_pingpong_sends_on_the_gpus_own_nic(guest, endpoint, gpu):
+    sent = pingpong(guest, endpoint, policy="auto", device=GPUS[gpu])
+    assert list(sent) == [OWN_NICS[gpu]]
+    assert sent[OWN_NICS[gpu]] >= PINGPONG_MIB * PACKETS_PER_MIB
+
+
+@pytest.mark.parametrize("endpoint", ENDPOINTS)
+def test_pingpong_takes_the_first_nic_without_the_plugin(guest, endpoint):
+    sent = pingpong(guest, endpoint, policy="auto", device=GPUS[0], **NO_PLUGIN)
+    assert list(sent) == [FIRST_IN_STOCK_ORDER]
+
+
+# MPI
+
+# Beside the recipe, each MPI must be told to use libfabric's verbs provider.  NOLOCAL keeps
+# MPICH's ranks, which here share a node, from using shared memory.
+LAUNCHERS = {
+    "openmpi": "mpirun.openmpi --allow-run-as-root --mca mtl ofi",
+    "mpich": "MPIR_CVAR_CH4_NETMOD=ofi FI_PROVIDER=verbs MPIR_CVAR_NOLOCAL=1 "
+             f"'{MPICH}/bin/mpiexec'",
+}
+each_mpi = pytest.mark.parametrize("mpi", [
+    "openmpi",
+    pytest.param("mpich", marks=pytest.mark.skipif(not MPICH, reason="NICAFF_MPICH is not set"))])
+
+
+def nics_of_ranks(guest, programs, mpi, **variables):
+    """For each of four ranks, the one device that carried its 1 MiB."""
+    output = guest.run(f"{LAUNCHERS[mpi]} -n 4 '{programs / mpi}'", **variables).stdout
+    # The other devices send a few acknowledgements.
+    carriers = sorted((int(rank), nic)
+                      for rank, nic, packets in re.findall(r"^(\d) (\S+) (\d+)$", output, re.M)
+                      if int(packets) >= PACKETS_PER_MIB)
+    assert [rank for rank, _ in carriers] == [0, 1, 2, 3]
+    return [nic for _, nic in carriers]
+
+
+@each_mpi
+def test_each_rank_sends_on_its_own_nic(guest, programs, mpi):
+    assert nics_of_ranks(guest, programs, mpi, **RECIPE) == OWN_NICS
+
+
+@each_mpi
+def test_ranks_miss_their_nics_without_the_plugin(guest, programs, mpi):
+    assert nics_of_ranks(guest, programs, mpi, **RECIPE, **NO_PLUGIN) != OWN_NICS
+
+
+def test_open_mpi_needs_the_limit(guest, programs):
+    assert nics_of_ranks(guest, programs, "openmpi", **{**RECIPE, "limit": None}) != OWN_NICS
+
+
+# The example
+
+MULTIRAIL_PACKETS = 6 * PACKETS_PER_MIB
+
+# GPU 0's rails, best first.  The bond is no better than rxe_nic0, as both are PCIe-bound.
+RAILS = ["rxe_nic2", "rxe_nic0", BOND]
+
+# The library alone must do the work.
+MULTIRAIL = {"LD_LIBRARY_PATH": PLAIN.prefix / "lib", "device": "gpu:0", **NO_PLUGIN}
+
+
+def start_server(programs, variables=""):
+    return f"""{variables} '{programs}/multirail' >server &
+        server=$!
+        until test -s server; do kill -0 $server; sleep 0.1; done
+        read -r address port <server"""
+
+
+def multirail(guest, programs, rails="", server_variables="", **variables):
+    return guest.traffic(f"""{start_server(programs, server_variables)}
+        '{programs}/multirail' $address $port {rails}
+        wait $server""", **MULTIRAIL, **variables)
+
+
+def assert_shares(sent, weights):
+    """A packet can be sent again on a busy host, so each share is a floor."""
+    for nic, weight in weights.items():
+        assert sent[nic] >= MULTIRAIL_PACKETS * weight // sum(weights.values())
+
+
+def test_the_example_uses_one_nic_unless_asked(guest, programs):
+    sent = multirail(guest, programs)
+    assert set(sent) == {RAILS[0]}
+    assert_shares(sent, {RAILS[0]: 1})
+
+
+def test_the_example_uses_two_nics_when_asked(guest, programs):
+    sent = multirail(guest, programs, 2)
+    assert set(sent) == set(RAILS[:2])
+    assert_shares(sent, dict.fromkeys(RAILS[:2], 1))
+
+
+def test_the_example_gives_the_bond_a_double_share(guest, programs):
+    sent = multirail(guest, programs, 3)
+    assert set(sent) == set(RAILS)
+    assert_shares(sent, dict(zip(RAILS, [1, 1, 2])))
+
+
+def test_the_example_stripes_by_the_slower_end(guest, programs):
+    # The server's rails are rxe_nic3 and rxe_nic1.
+    sent = multirail(guest, programs, 2,
+                     "FI_VERBS_AFFINITY_DEVICE=gpu:2 FI_VERBS_NIC_SPEED=rxe_nic1=50")
+    assert set(sent) == {*RAILS[:2], "rxe_nic3", "rxe_nic1"}
+    assert_shares(sent, dict(zip(RAILS, [2, 1])))
+
+
+def test_the_example_makes_do_with_the_servers_rails(guest, programs):
+    others = ",".join({*OWN_NICS, BOND} - {RAILS[0]})
+    sent = multirail(guest, programs, 2, f"FI_VERBS_NIC_AFFINITY_EXCLUDE={others}")
+    assert set(sent) == {RAILS[0]}
+    assert_shares(sent, {RAILS[0]: 1})
+
+
+@pytest.mark.parametrize("rails", [1, 2])
+def test_the_example_opens_only_the_rails_that_it_needs(guest, programs, rails):
+    # A stopped server holds the client at its first message, with its rails open.
+    done = guest.run(f"""{start_server(programs)}
+        kill -STOP $server
+        '{programs}/multirail' $address $port {rails} &
+        until rdma resource show cm_id | grep -q "state CONNECT .* pid $! "; do
+            kill -0 $!; sleep 0.1
+        done
+        echo $server $!
+        rdma -j resource show cq""", **MULTIRAIL)
+    pids, queues = done.stdout.split("\n", 1)
+    server, client = ({queue["ifname"] for queue in json.loads(queues) if queue.get("pid") == pid}
+                      for pid in map(int, pids.split()))
+    assert server == {RAILS[0]}
+    assert client == set(RAILS[:rails])
+
+
+# The bond
+
+
+def speeds(guest, **variables):
+    """What stock fi_info reports for each NIC, in Gb/s."""
+    output = guest.run("fi_info -p verbs -t FI_EP_MSG -v", **variables).stdout
+    pairs = set(re.findall(r"fi_device_attr:\s+name: (\S+).*?speed: (\d+)", output, re.S))
+    assert len(pairs) == len(dict(pairs))
+    return {nic: int(speed) / GIGABIT for nic, speed in pairs}
+
+
+def test_the_bond_reports_its_aggregate(guest):
+    assert speeds(guest) == {**dict.fromkeys(OWN_NICS, 100), BOND: 200}
+    assert speeds(guest, **NO_PLUGIN)[BOND] == 100
+
+
+def test_the_bond_reports_one_members_speed_once_the_other_is_down(guest, dead_member):
+    assert speeds(guest)[BOND] == 100
+
+
+# The programs
+
+
+def test_the_fabtests_program_passes(guest):
+    cases = guest.run("fi_nic_affinity_test --list").stdout.split()
+    done = guest.run("fi_nic_affinity_test", timeout=900)
+    assert done.stdout.splitlines()[-1] == f"{len(cases)} passed, 0 failed"
+
+
+def test_check_finds_the_guest_healthy(guest):
+    assert json.loads(guest.run("fi_affinity check --json").stdout)["findings"] == []
+
+
+def test_check_names_a_dead_member(guest, dead_member):
+    report = guest.run("fi_affinity check", status=1).stdout
+    assert "nic5" in report
+    assert "nic4" not in report
+
+
+def test_show_matches_the_machine(guest):
+    shown = json.loads(guest.run("fi_affinity show --json").stdout)
+    assert ([(gpu["pci"], gpu["numa"], gpu["nic"]) for gpu in shown["gpus"]]
+            == list(zip(GPUS, [0, 0, 1, 1], OWN_NICS)))
+    assert {nic["name"]: (nic["pci"], nic["numa"], nic["gbps"]) for nic in shown["nics"]} == {
+        "rxe_nic2": ("0000:44:00.0", 0, 100),
+        "rxe_nic0": ("0000:48:00.0", 0, 100),
+        "rxe_nic3": ("0000:84:00.0", 1, 100),
+        "rxe_nic1": ("0000:88:00.0", 1, 100),
+        BOND: ("0000:49:00.0", 0, 200),
+    }
+
+
+@pytest.mark.parametrize("gpu, nearest", [(0, RAILS), (3, ["rxe_nic1", "rxe_nic3"])])
+def test_explain_ranks_the_gpus_switch_and_then_its_socket(guest, gpu, nearest):
+    output = guest.run(f"fi_affinity explain gpu:{gpu}").stdout
+    assert re.findall(r"^ *\d\. (\w+):", output, re.M)[:len(nearest)] == nearest
