@@ -7,6 +7,7 @@
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier) */
 #endif
+#include <dlfcn.h>
 #include <endian.h>
 #include <errno.h>
 #include <ifaddrs.h>
@@ -404,7 +405,13 @@ void freeifaddrs(struct ifaddrs *ifa)
 int sched_getaffinity(pid_t pid, size_t size, cpu_set_t *set)
 {
 	char *cpus = getenv("NODESIM_CPUS");
+	cpu_set_t *volatile given = set; /* glibc declares it never NULL */
 
+	/* strace learns the size of a set from this error. */
+	if (!given) {
+		errno = EFAULT;
+		return -1;
+	}
 	CPU_ZERO_S(size, set);
 	while (cpus && *cpus >= '0' && *cpus <= '9') {
 		unsigned long first = strtoul(cpus, &cpus, 10), last = first;
@@ -420,6 +427,24 @@ int sched_getaffinity(pid_t pid, size_t size, cpu_set_t *set)
 		cpus += *cpus == ',';
 	}
 	return 0;
+}
+
+/* Simulated CPUs are not the host's, so nothing may be bound to them. */
+int sched_setaffinity(pid_t pid, size_t size, const cpu_set_t *set)
+{
+	return 0;
+}
+
+/*
+ * Verbs searches the kernel's symbols for GPU memory support.  The host's would
+ * change the node's entries, and reading them is most of a start.
+ */
+FILE *fopen(const char *filename, const char *modes)
+{
+	FILE *(*next)(const char *, const char *) = dlsym(RTLD_NEXT, "fopen");
+
+	return next(strcmp(filename, "/proc/kallsyms") ? filename : "/dev/null",
+		    modes);
 }
 
 /* NOLINTEND(bugprone-easily-swappable-parameters) */
