@@ -54,6 +54,18 @@ def compiler_file(name):
     return subprocess.check_output(["cc", f"-print-file-name={name}"], text=True).strip()
 
 
+def libfabric_file(directory):
+    return Path(f"{directory}/libfabric.so.1" if directory else compiler_file("libfabric.so.1"))
+
+
+@cache
+def libfabric_version(directory):
+    """(major, minor) of one of LIBFABRICS, or of the system's for None."""
+    text = subprocess.check_output(["fi_info", "--version"], text=True,
+                                   env=PLAIN.environment(LD_LIBRARY_PATH=directory))
+    return tuple(map(int, re.search(r"api: (\d+)\.(\d+)", text).groups()))
+
+
 @dataclass(frozen=True)
 class Build:
     name: str
@@ -63,28 +75,37 @@ class Build:
     def prefix(self):
         return BUILD_DIR / self.name / "prefix"
 
-    def run(self, node, *command, cpus=None, writable=False, status=0, **variables):
-        """Runs a command on a node, with no variables but the given ones.
+    @property
+    def plugin(self):
+        return self.prefix / "lib/libfabric/libverbs-affinity-fi.so"
 
-        The keys of SETTINGS stand for their variables, and None unsets one.  The exit
-        status must be the given one, unless that is None.
-        """
+    def environment(self, **variables):
+        """The keys of SETTINGS stand for their variables, and None unsets one."""
         environment = {
             "PATH": f"{self.prefix}/bin:/usr/bin:/bin:/usr/sbin:/sbin",
             "TMPDIR": os.environ.get("TMPDIR"),
             "FI_PROVIDER_PATH": self.prefix / "lib/libfabric",
             "ASAN_OPTIONS": f"exitcode={SANITIZER_EXIT}",
             "UBSAN_OPTIONS": f"exitcode={SANITIZER_EXIT}",
+            "TSAN_OPTIONS": f"exitcode={SANITIZER_EXIT}",
+            # Debian's libfabric loads PSM, which would turn a crash into status 1 and a file.
+            "IPATH_NO_BACKTRACE": 1,
             **{SETTINGS.get(key, key): value for key, value in variables.items()},
         }
+        return {key: str(value) for key, value in environment.items() if value is not None}
+
+    def run(self, node, *command, cpus=None, writable=False, status=0, **variables):
+        """Runs a command on a node, with no variables but the given ones.
+
+        The exit status must be the given one, unless that is None.
+        """
         options = ["--cpus", cpus] if cpus else []
         options += ["--writable"] if writable else []
         options += ["--preload", compiler_file(self.runtime)] if self.runtime else []
         done = subprocess.run(
             [TEST / "nodesim/nodesim", *options, node_path(node), *map(str, command)],
-            env={key: str(value) for key, value in environment.items() if value is not None},
-            stdin=subprocess.DEVNULL, capture_output=True, text=True,
-            errors="surrogateescape", timeout=120)
+            env=self.environment(**variables), stdin=subprocess.DEVNULL, capture_output=True,
+            text=True, errors="surrogateescape", timeout=120)
         assert done.returncode != SANITIZER_EXIT, done.stderr
         assert status in (None, done.returncode), (done.returncode, done.stdout, done.stderr)
         return done
