@@ -11,9 +11,10 @@ def counts(done):
                                        done.stdout.splitlines()[-1]).groups()))
 
 
-def test_all_cases_pass(build):
+def test_all_cases_pass(build, libfabric):
     names = build.run("made-up-bonds", "fi_nic_affinity_test", "--list").stdout.split()
-    assert counts(build.run("made-up-bonds", "fi_nic_affinity_test")) == (len(names), 0)
+    done = build.run("made-up-bonds", "fi_nic_affinity_test", LD_LIBRARY_PATH=libfabric)
+    assert counts(done) == (len(names), 0)
 
 
 def test_it_passes_without_hwloc():

@@ -1,0 +1,64 @@
+"""FI_VERBS_NIC_AFFINITY_LIMIT and _EXCLUDE."""
+import re
+
+from harness import PLAIN
+from machines import AUTO, DGX1, GPU7_RANKING, H100, with_nics
+from probe import call, lists
+
+
+def test_a_limit_keeps_the_best_nics_with_all_their_entries(build, libfabric):
+    whole, *limited = lists(build, DGX1, [{"limit": n} for n in (0, 1, 3, 4, 1000)],
+                            LD_LIBRARY_PATH=libfabric, **AUTO)
+    assert whole.nics() == GPU7_RANKING
+    for answer, count in zip(limited, (1, 3, 4, 4)):
+        assert answer.rows == [row for row in whole.rows if row.nic in GPU7_RANKING[:count]]
+        assert not answer.warnings
+
+
+def test_a_far_nic_that_is_asked_for_by_name_outlives_a_limit_of_one(libfabric):
+    common = {"LD_LIBRARY_PATH": libfabric, "policy": "auto", "device": "gpu:7"}
+    # mlx5_1 begins the names of the target's mlx5_11 and its neighbour mlx5_10.
+    for domain in ("mlx5_1", "mlx5_1-dgram"):
+        limited = PLAIN.fi_info(H100, "-d", domain, limit=1, **common)
+        assert limited.nics() == ["mlx5_1"]
+        assert limited == PLAIN.fi_info(H100, "-d", domain, **common)
+
+
+def test_a_nic_of_the_subnet_that_is_asked_for_outlives_a_limit_of_one(derive, libfabric):
+    other = {"subnet": "fec0000000000001"}
+    node = derive(DGX1, with_nics(mlx5_0=other, mlx5_1=other))
+    text = PLAIN.run(node, "fi_info", "-p", "verbs", "-f", "IB-0xfec0000000000001", limit=1,
+                     LD_LIBRARY_PATH=libfabric, **AUTO).stdout
+    found = set(re.findall(r"provider: (\S+)\n +fabric: (.*)\n +domain: (\w+)", text))
+    assert found == {(provider, "IB-0xfec0000000000001", "mlx5_0")
+                     for provider in ("verbs", "verbs;ofi_rxm", "verbs;ofi_rxd")}
+
+
+def test_a_limit_never_empties_what_stock_would_return(libfabric):
+    steps = ["want-fabric no-such-fabric", "list", "want-fabric", "want-domain no-such", "list"]
+    whole, limited = ([answer.ret for answer in
+                       call(PLAIN, DGX1, *steps, limit=limit, LD_LIBRARY_PATH=libfabric, **AUTO)]
+                      for limit in (0, 1))
+    assert whole == limited
+
+
+def test_rxm_gets_the_next_nic_where_the_best_has_no_address(derive, libfabric):
+    [answer] = lists(PLAIN, derive(DGX1, with_nics(mlx5_3={"ip": False})), [{"limit": 1}],
+                     LD_LIBRARY_PATH=libfabric, **AUTO)
+    assert answer.nics("verbs;ofi_rxm") == ["mlx5_2"]
+    assert answer.nics("verbs;ofi_rxd") == ["mlx5_3"]
+
+
+def test_excluded_nics_rank_last_and_stay_listed(build):
+    one, two, limited = lists(build, DGX1, [
+        {"exclude": "mlx5_3"}, {"exclude": "MLX5_3, ib2"}, {"exclude": "mlx5_3", "limit": 1}],
+        **AUTO)
+    assert one.nics() == ["mlx5_2", "mlx5_0", "mlx5_1", "mlx5_3"]
+    assert set(two.nics()[2:]) == {"mlx5_2", "mlx5_3"} and two.is_reordering_of(one)
+    assert limited.nics() == ["mlx5_2"]
+    assert not one.warnings + two.warnings + limited.warnings
+
+
+def test_an_excluded_name_is_matched_whole():
+    [answer] = lists(PLAIN, H100, [{"exclude": "mlx5_1"}], policy="auto", device="gpu:7")
+    assert answer.first == "mlx5_11" and answer.nics()[-1] == "mlx5_1"

@@ -1,0 +1,50 @@
+"""The auto policy and the speeds on every node file."""
+import re
+import subprocess
+
+import pytest
+
+from harness import NODE_NAMES, PLAIN, TEST, load_node, node_path, topology_of
+from probe import GIGA, firsts, lists, rankings, stock_list
+
+
+@pytest.mark.parametrize("node", NODE_NAMES)
+def test_score_passes_through_stock_fi_info(node, libfabric):
+    done = subprocess.run([TEST / "nodesim/score", node_path(node)], capture_output=True,
+                          text=True, env=PLAIN.environment(LD_LIBRARY_PATH=libfabric))
+    assert done.returncode == 0 and "1/1 nodes" in done.stdout, done
+
+
+@pytest.mark.parametrize("node", NODE_NAMES)
+def test_gpus_are_spread_over_their_own_nics_and_nothing_is_lost(build, node, libfabric):
+    facts = load_node(node)
+    stock = stock_list(PLAIN, node, LD_LIBRARY_PATH=libfabric)
+    answers = lists(build, node, [{"device": gpu} for gpu in facts["expect"]], policy="auto",
+                    LD_LIBRARY_PATH=libfabric, **topology_of(node))
+    for answer, right in zip(answers, facts["expect"].values()):
+        assert answer.first in right
+        assert answer.nics("verbs") == answer.nics("verbs;ofi_rxm") == answer.nics("verbs;ofi_rxd")
+        assert answer.is_reordering_of(stock)
+        assert answer.gbps.items() >= facts.get("expect_gbps", {}).items()
+    assert len(set(firsts(answers))) >= facts["distinct"]
+
+
+@pytest.mark.parametrize("node", NODE_NAMES)
+def test_the_library_and_the_plugin_give_one_order(node):
+    cases = [{"device": "gpu:1"}, {"device": "cpu", "LOCAL_RANK": 3, "cpus": "2"}]
+    for ranking, listed in zip(rankings(PLAIN, node, cases, **topology_of(node)),
+                               lists(PLAIN, node, cases, policy="auto", **topology_of(node))):
+        assert [row.nic for row in ranking.rows if row.usable == "1"] == listed.nics() != []
+
+
+@pytest.mark.parametrize("node", [name for name in NODE_NAMES if "expect_gbps" in load_node(name)])
+def test_fi_info_shows_the_true_speeds(node, libfabric):
+    def speeds(**variables):
+        text = PLAIN.run(node, "fi_info", "-p", "verbs", "-v", LD_LIBRARY_PATH=libfabric,
+                         **variables).stdout
+        return {(name, int(bits) / GIGA) for name, bits in
+                re.findall(r"fi_device_attr:\s+name: (\S+).*?speed: (\d+)", text, re.S)}
+
+    expected = load_node(node)["expect_gbps"]
+    assert speeds() == set(expected.items())
+    assert speeds(speed=1600) == {(name, 1600) for name in expected}
