@@ -1,0 +1,108 @@
+"""Living in other people's processes."""
+import re
+import shutil
+
+import pytest
+
+from harness import PLAIN, SANITIZER_EXIT, TSAN, topology_of
+from machines import AUTO, DGX1, DGX1_NICS, FLAT_VM, GPU7, GPU7_RANKING, with_driver
+from probe import VERBS_ALONE, answers_of, call, firsts, program, run, stock_list
+
+
+def test_eight_threads_get_one_list_without_a_race(derive):
+    answers = call(TSAN, derive(DGX1, with_driver()), "list-in-threads rescan", policy="auto",
+                   device="gpu:7", limit=3, speed="mlx5_3=200")
+    assert len(answers) == 32 and answers[0].nics() == GPU7_RANKING[:3]
+    assert all(answer == answers[0] for answer in answers)
+
+
+def test_eight_threads_give_one_warning():
+    answers = call(TSAN, DGX1, "list-in-threads", policy="auto", device="gpu:8")
+    assert sum(len(answer.warnings) for answer in answers) == 1
+
+
+def test_a_forked_child_gets_its_parents_list(build, libfabric):
+    first, *later = call(build, DGX1, "list", "fork", "list", "list rescan", "exit", "list",
+                         LD_LIBRARY_PATH=libfabric, **AUTO)
+    assert first.first == "mlx5_3" and later == [first] * 3
+
+
+def test_a_child_forked_while_a_thread_is_in_the_plugin_gets_a_whole_list():
+    child, parent = call(PLAIN, DGX1, "start", f"stall {GPU7} mlx5_1", "fork", "list", "exit",
+                         "resume", policy="manual", device=f"pci:{GPU7}")
+    assert parent.first == "mlx5_1"
+    assert child.is_reordering_of(parent)
+
+
+@pytest.mark.parametrize("policy, nics", [("auto", GPU7_RANKING), ("off", DGX1_NICS)])
+def test_libfabric_may_be_opened_locally_closed_and_opened_again(libfabric, policy, nics):
+    steps = ["dlopen libfabric.so.1", "list", "dlclose"] * 2
+    first, second = run(PLAIN, "dlopen-host", DGX1, *steps, LD_LIBRARY_PATH=libfabric,
+                        **{**AUTO, "policy": policy}, **VERBS_ALONE)
+    assert (first.nics(), first.warnings) == (nics, [])
+    assert second == first
+
+
+@pytest.mark.parametrize("second", ["same-file", "copy"])
+def test_the_plugin_may_be_on_the_path_twice(build, libfabric, tmp_path, second):
+    shutil.copy(build.plugin, tmp_path)
+    path = f"{build.plugin.parent}:{tmp_path if second == 'copy' else build.plugin.parent}"
+    answer, opened, hidden = call(build, DGX1, "list", "open-fabric verbs", "list hidden",
+                                  FI_PROVIDER_PATH=path, limit="one", LD_LIBRARY_PATH=libfabric,
+                                  **AUTO)
+    assert answer.nics() == GPU7_RANKING and "LIMIT" in answer.warning
+    assert answer.is_reordering_of(stock_list(PLAIN, DGX1, LD_LIBRARY_PATH=libfabric))
+    assert opened.ret == 0 and hidden.is_reordering_of(answer)
+
+
+@pytest.mark.parametrize("providers, has_verbs", [
+    ("verbs", True), ("verbs;ofi_rxm", True), ("^ofi_rxd", True), ("^verbs", False),
+    ("shm", False)])
+def test_provider_filters_pass_what_they_would_in_stock(libfabric, providers, has_verbs):
+    common = {"FI_PROVIDER": providers, "LD_LIBRARY_PATH": libfabric}
+    [ours], stock = call(PLAIN, DGX1, "list", **common, **AUTO), stock_list(PLAIN, DGX1, **common)
+    assert (ours.ret, ours.warnings) == (stock.ret, [])
+    assert sorted(ours.entries) == sorted(stock.entries)
+    assert ours.nics() == (GPU7_RANKING if has_verbs else [])
+
+
+def test_a_host_keeps_its_own_hwloc_topology_and_gets_whole_ones_later(build):
+    counts = ["hwloc-count core", "hwloc-count pcidev"]
+    cores, devices, answer, *later = run(
+        build, "hwloc-host", DGX1, "hwloc-load", *counts, "list", *counts, "hwloc-destroy",
+        "hwloc-load", *counts, "hwloc-destroy", **AUTO)
+    assert answer.first == "mlx5_3"
+    assert (cores.ret, devices.ret) == (80, 12) and later == [cores, devices] * 2
+
+
+def test_no_hwloc_back_end_that_starts_a_gpu_runtime_or_rebinds_the_thread_is_enabled():
+    [answer] = call(PLAIN, DGX1, "env HWLOC_COMPONENTS", "list", HWLOC_COMPONENTS_VERBOSE=1, **AUTO)
+    [enabled] = [line for line in answer.warnings if "Final list of enabled" in line]
+    assert set(re.findall(r"(\w+)\(0x", enabled)) == {"linux", "no_os"}
+
+
+def test_a_sites_hwloc_file_without_pci_devices_gets_a_warning(tmp_path):
+    PLAIN.run(DGX1, "lstopo-no-graphics", "--no-io", tmp_path / "site.xml")
+    # HWLOC_COMPONENTS, which the simulator sets, would overrule the file.
+    [answer] = call(PLAIN, DGX1, "env HWLOC_COMPONENTS", "list",
+                    HWLOC_XMLFILE=tmp_path / "site.xml", **AUTO)
+    assert "HWLOC_XMLFILE" in answer.warning
+    assert set(answer.nics()[:2]) == {"mlx5_2", "mlx5_3"}
+
+
+@pytest.mark.parametrize("policy", ["auto", "manual"])
+def test_valgrind_finds_no_error_and_no_block_of_ours_at_exit(derive, tmp_path, policy):
+    (tmp_path / "map").write_text("gpu:2 mlx5_ib2")
+    log = tmp_path / "valgrind"
+    done = PLAIN.run(
+        derive(FLAT_VM, with_driver()), "valgrind", f"--error-exitcode={SANITIZER_EXIT}",
+        f"--log-file={log}", "--leak-check=full", "--show-leak-kinds=all", "--keep-debuginfo=yes",
+        "--num-callers=40", "--read-inline-info=no", program(PLAIN, "caller"), "list",
+        "list rescan", policy=policy, device="gpu:2", config=tmp_path / "map", limit=2,
+        **topology_of(FLAT_VM), **VERBS_ALONE)
+    assert firsts(answers_of(done)) == ["mlx5_ib2"] * 2
+
+    # The loader keeps its own records of the libraries that hwloc opened.
+    records = log.read_text().split("in loss record")
+    assert "ERROR SUMMARY: 0 errors" in records[-1]
+    assert [text for text in records if "affinity_" in text and "dlopen" not in text] == []
