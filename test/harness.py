@@ -3,6 +3,7 @@ import json
 import os
 import re
 import subprocess
+import sys
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -61,9 +62,10 @@ def libfabric_file(directory):
 @cache
 def libfabric_version(directory):
     """(major, minor) of one of LIBFABRICS, or of the system's for None."""
-    text = subprocess.check_output(["fi_info", "--version"], text=True,
-                                   env=PLAIN.environment(LD_LIBRARY_PATH=directory))
-    return tuple(map(int, re.search(r"api: (\d+)\.(\d+)", text).groups()))
+    # fi_info --version tells only what fi_info was compiled with.
+    ask = "import ctypes, sys; print(ctypes.CDLL(sys.argv[1]).fi_version())"
+    return divmod(int(subprocess.check_output(
+        [sys.executable, "-c", ask, libfabric_file(directory)])), 1 << 16)
 
 
 @dataclass(frozen=True)
