@@ -13,9 +13,8 @@ void info_correct_speeds(struct fi_info *list, const struct node *node);
 int info_reorder(struct fi_info **list, const struct ranking *ranking);
 
 /*
- * Frees the entries of all but the first limit NICs, or none if the limit is 0
- * or memory runs out.  A NIC that the core is yet to filter out by the hints
- * does not count.
+ * Frees the entries of all but the first limit NICs, or none for 0.  A NIC that
+ * the core is yet to filter out by the hints does not count.
  */
 void info_limit(struct fi_info **list, size_t limit,
 		const struct fi_info *hints);

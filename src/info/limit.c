@@ -1,15 +1,8 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-#include <stdlib.h>
 #include <string.h>
 
-#include "base/array.h"
 #include "info/entry.h"
 #include "info/info.h"
-
-struct names {
-	const char **names;
-	size_t count;
-};
 
 static bool name_fits(const char *wanted, const char *name)
 {
@@ -37,51 +30,63 @@ static bool will_pass(const struct fi_info *entry, const struct fi_info *hints)
 		name_fits(hints->domain_attr->name, entry->domain_attr->name));
 }
 
-static bool has_name(const struct names *set, const char *name)
+/* Whether an entry from first to last, if that is not NULL, counts for a NIC.
+ */
+static bool is_counted(const char *name, const struct fi_info *first,
+		       const struct fi_info *last, const struct fi_info *hints)
 {
-	for (size_t i = set->count; i > 0; i--)
-		if (!strcmp(set->names[i - 1], name))
+	for (const struct fi_info *entry = first; last && entry != last->next;
+	     entry = entry->next) {
+		const char *own = entry_device_name(entry);
+
+		if (own && !strcmp(own, name) && will_pass(entry, hints))
 			return true;
+	}
 	return false;
 }
 
-static bool collect_first(struct names *set, const struct fi_info *entry,
-			  size_t limit, const struct fi_info *hints)
+/* The entry that brings the last NIC within the limit, or NULL if none counts.
+ */
+static const struct fi_info *last_to_count(const struct fi_info *list,
+					   size_t limit,
+					   const struct fi_info *hints)
 {
-	for (; entry && set->count < limit; entry = entry->next) {
-		const char *name = entry_device_name(entry), **added;
+	const struct fi_info *last = NULL;
 
-		if (!name || has_name(set, name) || !will_pass(entry, hints))
-			continue;
-		added = ARRAY_PUSH(set->names, set->count);
-		if (!added)
-			return false;
-		*added = name;
+	for (const struct fi_info *entry = list; entry && limit;
+	     entry = entry->next) {
+		const char *name = entry_device_name(entry);
+
+		if (name && will_pass(entry, hints) &&
+		    !is_counted(name, list, last, hints)) {
+			last = entry;
+			limit--;
+		}
 	}
-	return true;
+	return last;
 }
 
 void info_limit(struct fi_info **list, size_t limit,
 		const struct fi_info *hints)
 {
-	struct names kept = {0};
+	const struct fi_info *last = last_to_count(*list, limit, hints);
 
 	/* Where nothing fits the hints, an older core passes it all. */
-	bool collected =
-		collect_first(&kept, *list, limit, hints) &&
-		(kept.count || collect_first(&kept, *list, limit, NULL));
+	if (!last) {
+		hints = NULL;
+		last = last_to_count(*list, limit, hints);
+	}
 
-	while (collected && kept.count && *list) {
-		struct fi_info *entry = *list;
+	for (struct fi_info **link = list; last && *link;) {
+		struct fi_info *entry = *link;
 		const char *name = entry_device_name(entry);
 
-		if (!name || has_name(&kept, name)) {
-			list = &entry->next;
+		if (!name || is_counted(name, *list, last, hints)) {
+			link = &entry->next;
 		} else {
-			*list = entry->next;
+			*link = entry->next;
 			entry->next = NULL;
 			fi_freeinfo(entry);
 		}
 	}
-	free(kept.names);
 }

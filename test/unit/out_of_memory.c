@@ -185,18 +185,6 @@ TEST(reading_and_using_a_topology_file)
 		"mlx5_3/3 mlx5_2/2 mlx5_0/0 mlx5_0/4 mlx5_1/1 cxi0/5");
 }
 
-static int limit_to_three(void)
-{
-	info_limit(&fixture.list, 3, NULL);
-	return heap.has_failed ? -FI_ENOMEM : 0;
-}
-
-TEST(a_limit)
-{
-	fail_each_allocation(limit_to_three,
-			     "mlx5_0/0 mlx5_1/1 mlx5_2/2 mlx5_0/4");
-}
-
 static int take_view(void)
 {
 	struct node view;
