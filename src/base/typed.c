@@ -13,11 +13,15 @@ static int convert_from_utf16(struct file_text *text)
 	size_t size = 2 * text->len, in_left = text->len, out_left = size;
 	char *utf8 = malloc(size), *in = text->data, *out = utf8;
 	iconv_t converter = iconv_open("UTF-8", "UTF-16");
-	int ret = utf8 ? -EINVAL : -ENOMEM;
+	int ret = -ENOMEM;
 
-	if ((intptr_t) converter != -1) {
-		if (utf8 && !iconv(converter, &in, &in_left, &out, &out_left))
-			ret = 0;
+	if ((intptr_t) converter == -1) {
+		ret = errno == ENOMEM ? -ENOMEM : -EINVAL;
+	} else {
+		if (utf8)
+			ret = iconv(converter, &in, &in_left, &out, &out_left) ?
+				      -EINVAL :
+				      0;
 		iconv_close(converter);
 	}
 	free(text->data);

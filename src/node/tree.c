@@ -11,7 +11,11 @@
 
 #if HAVE_HWLOC
 
+#include <sys/mman.h>
 #include <hwloc.h>
+
+/* Address space for the heap and for the libraries of hwloc's own plugins. */
+#define ROOM_TO_LOAD (64 << 20)
 
 static const char *const unwanted_components[] = {
 	/* Nine tenths of a full load, for facts that numa.c gets cheaply. */
@@ -121,12 +125,22 @@ bool node_can_place(struct report *report)
 	return false;
 }
 
+/* hwloc crashes if an allocation fails, so it must not start short of memory.
+ */
+static bool has_room_to_load(void)
+{
+	void *room = mmap(NULL, ROOM_TO_LOAD, PROT_READ | PROT_WRITE,
+			  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	return room != MAP_FAILED && !munmap(room, ROOM_TO_LOAD);
+}
+
 int gather_tree(struct node *node, struct report *report)
 {
 	hwloc_topology_t topology;
 	int ret = 0;
 
-	if (hwloc_topology_init(&topology))
+	if (!has_room_to_load() || hwloc_topology_init(&topology))
 		return -FI_ENOMEM;
 	if (!load(topology)) {
 		copy_paths(topology, HWLOC_OBJ_PCI_DEVICE, node);

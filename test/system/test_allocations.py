@@ -62,8 +62,7 @@ def test_the_plugin_loses_no_entry_and_recovers(small_node, files, build, vendor
         policy=policy, device="gpu:1", limit=1, speed="bond1=800", **files)
     assert sound.nics() == ["mlx5_bond_1"] and len(stock.rows) == 2 * len(sound.rows)
     for number, (answer, again) in enumerate(failures, 1):
-        assert answer == sound or answer.is_reordering_of(stock), number
-        if answer.nics()[0] != "mlx5_bond_1":
+        if answer != sound:
             assert answer.entries == stock.entries and "out of memory" in answer.warning, number
         assert again == sound, number
 
@@ -79,3 +78,11 @@ def test_the_library_says_so_leaves_the_list_and_recovers(small_node, files, ste
         assert answer == sound or (answer.ret == ENOMEM and answer.nics() in (
             [], ["mlx5_bond_0", "", "mlx5_bond_1"])), number
         assert again == sound, number
+
+
+def test_a_process_short_of_memory_never_reaches_hwloc():
+    """hwloc itself would crash."""
+    spares = [*range(0, 1024, 32), 200000]
+    steps = [step for spare in spares for step in in_child({}, f"spare {spare}", "rank gpu:0")]
+    answers = run(PLAIN, "failing-library", "nvidia-dgx-h100", "open", *steps)
+    assert [answer.ret for answer in answers] == [ENOMEM] * (len(spares) - 1) + [0]

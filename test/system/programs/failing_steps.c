@@ -7,8 +7,11 @@
 #include <errno.h>
 #include <execinfo.h>
 #include <link.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
+#include <sys/resource.h>
 
 #include "steps.h"
 
@@ -101,4 +104,19 @@ static void stop_failing(char *arg)
 	end_answer(made);
 }
 
-STEPS({"fail", fail}, {"stop-failing", stop_failing})
+/* Leaves the process this many more kB of address space. */
+static void spare(char *kilobytes)
+{
+	FILE *statm = fopen("/proc/self/statm", "r");
+	struct rlimit limit;
+	char pages[64];
+
+	must(statm && fgets(pages, sizeof(pages), statm), "statm");
+	fclose(statm);
+	limit.rlim_cur = limit.rlim_max =
+		strtoul(pages, NULL, 10) * (rlim_t) getpagesize() +
+		1024 * strtoul(kilobytes, NULL, 10);
+	must(!setrlimit(RLIMIT_AS, &limit), "setrlimit");
+}
+
+STEPS({"spare", spare}, {"fail", fail}, {"stop-failing", stop_failing})
