@@ -41,7 +41,6 @@ def test_every_command_and_the_plugin_name_the_same_nic(name, tmp_path):
     script = r"""
         cd "$0"
         export FI_PROVIDER=verbs
-        mount --bind /dev/null /proc/kallsyms
         fi_affinity > table & fi_affinity --json > json & fi_affinity capture capture &
         fi_affinity map > map
         for gpu; do
