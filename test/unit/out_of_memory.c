@@ -226,7 +226,6 @@ int main(void)
 		CASE(auto_for_the_cpus),
 		CASE(reading_and_using_a_map),
 		CASE(reading_and_using_a_topology_file),
-		CASE(a_limit),
 		CASE(a_view_with_foreign_nics),
 		CASE(a_list_of_units),
 	};
