@@ -20,13 +20,13 @@ enum {
 };
 
 static const struct command commands[] = {
-	{"show", run_show, OPTION_JSON | OPTION_DOT | OPTION_FROM, NULL, false},
-	{"explain", run_explain, OPTION_JSON | OPTION_FROM, "TARGET", false},
-	{"map", run_map, OPTION_FROM, NULL, false},
-	{"env", run_env, OPTION_FORCE, NULL, false},
-	{"exec", run_exec, OPTION_FORCE, "COMMAND", true},
-	{"check", run_check, OPTION_JSON | OPTION_FROM, NULL, false},
-	{"capture", run_capture, 0, "FILE", true},
+	{"show", run_show, NULL, OPTION_JSON | OPTION_DOT | OPTION_FROM, false},
+	{"explain", run_explain, "TARGET", OPTION_JSON | OPTION_FROM, false},
+	{"map", run_map, NULL, OPTION_FROM, false},
+	{"env", run_env, NULL, OPTION_FORCE, false},
+	{"exec", run_exec, "COMMAND", OPTION_FORCE, true},
+	{"check", run_check, NULL, OPTION_JSON | OPTION_FROM, false},
+	{"capture", run_capture, "FILE", 0, true},
 };
 
 static const struct option long_options[] = {

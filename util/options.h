@@ -20,8 +20,8 @@ struct inquiry;
 struct command {
 	const char *name;
 	int (*run)(struct inquiry *inquiry); /* returns the exit status */
-	unsigned int flags;
 	const char *operand; /* what it is, or NULL if there is none */
+	unsigned int flags;
 	bool needs_operand;
 };
 

@@ -36,8 +36,11 @@ struct printable printable(const char *text)
 
 json_t *json_of_name(const char *name)
 {
-	json_t *value = name && *name ? json_string(name) : json_null();
+	json_t *value;
 
+	if (!name || !*name)
+		return json_null();
+	value = json_string(name);
 	return value ? value : json_string(printable(name).text);
 }
 

@@ -4,8 +4,7 @@ import json
 import pytest
 
 from harness import PLAIN, device_of, topology_of
-
-A100 = "nvidia-dgx-a100"
+from machines import A100
 
 
 def findings(node, build=PLAIN, **variables):

@@ -6,8 +6,8 @@ import subprocess
 import pytest
 
 from harness import NO_HWLOC, NODE_NAMES, PLAIN, TOP, device_of, load_node, topology_of
+from machines import A100, without
 
-A100 = "nvidia-dgx-a100"
 ODD_NAMES = ["a'b\"c", "$(touch x)`y`", "back\\slash&amp;", "caf\u00e9 1"]
 
 
@@ -17,10 +17,6 @@ def chosen(table):
 
 def chosen_in_json(text):
     return {gpu["pci"]: gpu["nic"] for gpu in json.loads(text)["gpus"]}
-
-
-def without(kind):
-    return lambda node: node.update(devices=[d for d in node["devices"] if d["kind"] != kind])
 
 
 def with_odd_names(node):

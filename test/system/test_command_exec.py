@@ -4,8 +4,8 @@ import shlex
 import pytest
 
 from harness import PLAIN
+from machines import A100
 
-A100 = "nvidia-dgx-a100"
 GPU_NICS = ["mlx5_1", "mlx5_0", "mlx5_3", "mlx5_2", "mlx5_7", "mlx5_6", "mlx5_9", "mlx5_8"]
 ONE_TASK = {"SLURM_LOCALID": 0, "SLURM_STEP_ID": 0, "SLURM_STEP_TASKS_PER_NODE": "1(x4)"}
 
