@@ -7,8 +7,13 @@ BOND_MODES = ["balance-rr", "active-backup", "balance-xor", "broadcast", "802.3a
 
 def write_netdev(tree: Tree, parent: str, name: str, gbps: float, up: bool) -> str:
     folder = f"{parent}/net/{name}"
-    tree.put(folder, speed=int(gbps * 1000) if up and gbps else -1,
-             operstate="up" if up else "down", carrier=int(up))
+    tree.put(folder, operstate="up" if up else "down")
+    if up:
+        tree.put(folder, speed=int(gbps * 1000) or -1, carrier=1)
+    else:
+        # Like the kernel's files, a folder opens and then fails to read.
+        tree.folder(f"{folder}/speed")
+        tree.folder(f"{folder}/carrier")
     tree.link(f"/sys/class/net/{name}", folder)
     if parent != VIRTUAL:
         tree.link(f"{folder}/device", parent)
@@ -34,11 +39,8 @@ def write_bond(tree: Tree, bond: Json, parents: dict[str, str]) -> str:
     for member, owner in zip(members, bond_owners(bond)):
         up = member in live
         folder = write_netdev(tree, parents[owner], member["netdev"], member["gbps"], up)
-        if not up:
-            # Like the kernel's file, a folder opens and then fails to read.
-            del tree.files[f"{folder}/speed"]
-            tree.folder(f"{folder}/speed")
-        tree.put(f"{folder}/bonding_slave", state="active" if member in carrying else "backup",
+        standby = bond["mode"] == "active-backup" and member not in carrying
+        tree.put(f"{folder}/bonding_slave", state="backup" if standby else "active",
                  mii_status="up" if up else "down")
         tree.link(f"{master}/lower_{member['netdev']}", folder)
         tree.link(f"{folder}/master", master)

@@ -6,6 +6,9 @@ from .tree import Json, Tree
 
 DEFAULT_SUBNET = "fe80000000000000"
 
+# Real tables have hundreds, which would only slow the tests.
+GID_SLOTS = 8
+
 
 def check_name(name: str) -> None:
     if not 0 < len(os.fsencode(name)) < 64 or set(name) & set("/\n\0") or name in (".", ".."):
@@ -17,6 +20,11 @@ def subnet_of(nic: Json) -> int:
     if subnet >> 64:
         raise ValueError(f"subnet {nic['subnet']} does not fit in 64 bits")
     return subnet
+
+
+def rate_of(gbps: float) -> str:
+    names = {40: " QDR", 56: " FDR", 100: " EDR", 200: " HDR", 400: " NDR", 800: " XDR"}
+    return f"{gbps} Gb/sec (4X{names.get(int(gbps), '')})"
 
 
 def write_parent(tree: Tree, nic: Json, index: int, function: str) -> str:
@@ -32,14 +40,23 @@ def write_parent(tree: Tree, nic: Json, index: int, function: str) -> str:
     return f"{function}/{name}"
 
 
+def write_gid_table(tree: Tree, nic: Json, folder: str, netdev: str) -> None:
+    """An empty slot is a folder: it opens, and then fails to read."""
+    used = nic.get("gid_index", 0) if nic["link"] == "Ethernet" else None
+    for slot in range(max(GID_SLOTS, (used or 0) + 1)):
+        if slot == used:
+            tree.put(folder, **{str(slot): netdev})
+        else:
+            tree.folder(f"{folder}/{slot}")
+
+
 def write_rdma_device(tree: Tree, nic: Json, index: int, parent: str, netdev: str) -> str:
     up = nic.get("up", True)
     folder = f"{VIRTUAL if nic.get('soft') else parent}/infiniband/{nic['name']}"
     tree.put(folder, node_type="1: CA", node_guid=f"0000:0000:0000:{index + 1:04x}")
     tree.put(f"{folder}/ports/1", state="4: ACTIVE" if up else "1: DOWN", link_layer=nic["link"],
-             phys_state="5: LinkUp" if up else "3: Disabled", rate=f"{nic['gbps']} Gb/sec (4X)")
-    slots = {str(nic.get("gid_index", 0)): netdev} if nic["link"] == "Ethernet" else {}
-    tree.put(f"{folder}/ports/1/gid_attrs/ndevs", **slots)
+             phys_state="5: LinkUp" if up else "3: Disabled", rate=rate_of(nic["gbps"]))
+    write_gid_table(tree, nic, f"{folder}/ports/1/gid_attrs/ndevs", netdev)
     if nic.get("soft"):
         tree.put(folder, parent=netdev)
     else:
