@@ -248,21 +248,28 @@ static void read_gpu(struct reader *reader, const json_t *json, void *item)
 	gpu->max_link = read_link(reader, json, "max_pcie");
 }
 
-static void read_place(struct reader *reader, const json_t *json, void *item)
+static void read_path(struct reader *reader, const json_t *object,
+		      const char *key, struct place *place)
 {
-	struct span path = read_text(reader, json, "path"), hop;
-	struct device *device = item;
-	struct place *place = &device->place;
+	struct span path = read_text(reader, object, key), hop;
 
-	device->addr = read_pci(reader, json, "pci", false);
-	device->located = true;
-	place->numa = read_id(reader, json, "numa");
-	place->package = read_id(reader, json, "package");
 	while (span_next(&path, "/", &hop))
 		expect(reader,
 		       place->depth < PLACE_MAX_DEPTH &&
 			       pci_parse_hop(hop, &place->path[place->depth++]),
-		       "path");
+		       key);
+}
+
+static void read_place(struct reader *reader, const json_t *json, void *item)
+{
+	struct device *device = item;
+
+	device->addr = read_pci(reader, json, "pci", false);
+	device->located = true;
+	device->place.numa = read_id(reader, json, "numa");
+	device->place.package = read_id(reader, json, "package");
+	read_path(reader, json, "path", &device->place);
+	read_path(reader, json, "live_path", &device->live);
 }
 
 static void read_numa(struct reader *reader, const json_t *json, void *item)

@@ -73,9 +73,8 @@ static json_t *gpu_json(const struct gpu *gpu)
 			 link_json(gpu->max_link));
 }
 
-static json_t *place_json(const struct device *device)
+static json_t *path_json(const struct place *place)
 {
-	const struct place *place = &device->place;
 	char path[PLACE_MAX_DEPTH * sizeof(struct pci_text)] = "";
 	size_t len = 0;
 
@@ -83,10 +82,17 @@ static json_t *place_json(const struct device *device)
 		len += (size_t) snprintf(path + len, sizeof(path) - len, "%s%s",
 					 i ? "/" : "",
 					 pci_text(place->path[i]).text);
-	return json_pack("{s:o, s:o, s:o, s:s}", "pci",
+	return json_of_name(path);
+}
+
+static json_t *place_json(const struct device *device)
+{
+	return json_pack("{s:o, s:o, s:o, s:o, s:o}", "pci",
 			 json_of_pci(device->addr), "numa",
-			 json_of_id(place->numa), "package",
-			 json_of_id(place->package), "path", path);
+			 json_of_id(device->place.numa), "package",
+			 json_of_id(device->place.package), "path",
+			 path_json(&device->place), "live_path",
+			 path_json(&device->live));
 }
 
 static json_t *process_json(const struct node *node)

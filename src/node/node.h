@@ -33,6 +33,7 @@ struct device {
 	pci_addr_t addr;
 	bool located; /* whether place.numa and place.package were read */
 	struct place place;
+	struct place live; /* what place was before a topology file moved it */
 };
 
 struct bond_member {

@@ -68,6 +68,8 @@ static void move(struct node *node, pci_addr_t addr, const struct place *place)
 
 	if (!device || !place)
 		return;
+	if (!device->live.depth)
+		device->live = device->place;
 	device->place = *place;
 	device->located = place->numa != UNKNOWN;
 	live_package = node_package_of(node, place->numa);

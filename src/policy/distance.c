@@ -38,13 +38,31 @@ static struct distance between(const struct place *from, const struct place *to)
 	return (struct distance){.kind = DISTANCE_SYSTEM};
 }
 
+/* A file knows of no switch between a device that it lists and one it omits. */
+static bool share_live_switch(const struct device *from,
+			      const struct device *to,
+			      struct distance *distance)
+{
+	if (!from || !to || !from->live.depth == !to->live.depth)
+		return false;
+	*distance = from->live.depth ? between(&from->live, &to->place) :
+				       between(&from->place, &to->live);
+	return distance->kind == DISTANCE_SWITCH;
+}
+
 struct distance distance_from_device(const struct node *node, pci_addr_t addr,
 				     const struct nic *nic)
 {
+	struct distance live;
+
 	if (!(node->parts & NODE_PLACES))
 		return (struct distance){.kind = DISTANCE_UNKNOWN};
 	if (addr == nic->addr)
 		return (struct distance){.kind = DISTANCE_SWITCH};
+	if (node->placed_by_file &&
+	    share_live_switch(node_device(node, addr),
+			      node_device(node, nic->addr), &live))
+		return live;
 	return between(node_place(node, addr), node_place(node, nic->addr));
 }
 

@@ -98,3 +98,17 @@ def test_a_file_for_a_machine_that_lost_a_gpu_still_applies_with_a_warning(deriv
     [answer] = lists(PLAIN, node, [{"topology": swapped(tmp_path)}], policy="auto", device="gpu:0")
     assert "lists 000c:00:00.0, which this machine lacks" in answer.warning
     assert answer.nics()[0] == "mlx5_ib1"
+
+
+def test_a_file_that_omits_the_nics_leaves_them_on_their_live_switches(build, tmp_path):
+    node = load_node(DGX1)
+    (tmp_path / "gpus.xml").write_text("<system>%s</system>" % "".join(
+        f'<cpu numaid="{gpu["numa"]}"><pci busid="{gpu["path"][-1]}"/></cpu>'
+        for gpu in gpus_of(node)))
+    answers = lists(build, DGX1, [{"device": gpu} for gpu in node["expect"]], policy="auto",
+                    topology=tmp_path / "gpus.xml")
+    assert [[nic] for nic in firsts(answers)] == list(node["expect"].values())
+
+    live = build.run(DGX1, "fi_affinity", topology=tmp_path / "gpus.xml").stdout
+    build.run(DGX1, "fi_affinity", "capture", tmp_path / "node", topology=tmp_path / "gpus.xml")
+    assert build.run(DGX1, "fi_affinity", "--from", tmp_path / "node").stdout == live
