@@ -9,6 +9,7 @@
 
 #define CLASS_DISPLAY 0x03
 #define CLASS_ACCELERATOR 0x12
+#define CLASS_VGA 0x0300
 
 /* The vendor counts too: a BMC has a display class, and an NPU is no GPU. */
 static const struct {
@@ -23,14 +24,28 @@ static const struct {
 	{CLASS_DISPLAY, 0x8086, GPU_INTEL},
 };
 
+/* Intel's integrated graphics, and the ATI ES1000 on older server boards. */
+static bool only_drives_a_console(pci_addr_t addr, int pci_vendor,
+				  int class_code, const char *name)
+{
+	if (class_code >> 8 != CLASS_VGA)
+		return false;
+	if (pci_vendor == 0x8086)
+		return addr == pci_addr(0, 0, 2, 0);
+	return pci_vendor == 0x1002 &&
+	       sysfs_int(SYS_PCI "/%s/device", name) == 0x515e;
+}
+
 static int add_if_gpu(struct node *node, pci_addr_t addr, const char *name)
 {
-	int base_class = sysfs_int(SYS_PCI "/%s/class", name) / 0x10000;
-	int pci_vendor;
+	int class_code = sysfs_int(SYS_PCI "/%s/class", name);
+	int base_class = class_code / 0x10000, pci_vendor;
 
 	if (base_class != CLASS_DISPLAY && base_class != CLASS_ACCELERATOR)
 		return 0;
 	pci_vendor = sysfs_int(SYS_PCI "/%s/vendor", name);
+	if (only_drives_a_console(addr, pci_vendor, class_code, name))
+		return 0;
 
 	for (size_t i = 0; i < ARRAY_SIZE(gpu_kinds); i++) {
 		struct gpu *gpu;

@@ -1,4 +1,8 @@
 """NICs that are not one PCI function each, and ports that should not be chosen."""
+import json
+
+import pytest
+
 from harness import PLAIN, device_of
 from machines import AUTO, DGX1, GPU7, GPU7_RANKING, with_nics, with_virtual_functions
 from probe import firsts, lists, rankings, stock_list
@@ -77,3 +81,16 @@ def test_odd_names_lose_nothing(build, derive):
     [answer] = lists(build, node, [AUTO])
     assert answer.nics() == names
     assert answer.is_reordering_of(stock_list(PLAIN, node))
+
+
+@pytest.mark.parametrize("address, vendor, device", [
+    ("0000:00:02.0", "0x8086", "0x4680"), ("0000:01:03.0", "0x1002", "0x515e")])
+def test_a_console_chip_is_no_gpu(derive, address, vendor, device):
+    def edit(node):
+        node["devices"] = [{"kind": "other", "vendor": "bmc", "numa": 0, "path": [address]},
+                           device_of(node, "mlx5_3")]
+
+    script = (f"cd /sys/bus/pci/devices/{address}; echo {vendor} > vendor; echo {device} > device;"
+              "fi_affinity --json")
+    done = PLAIN.run(derive(DGX1, edit), "sh", "-ec", script, writable=True)
+    assert json.loads(done.stdout)["gpus"] == []
