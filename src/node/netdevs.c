@@ -216,8 +216,9 @@ int gather_netdevs(struct nic *nic)
 	struct dir_list own;
 	int ret;
 
-	/* Every slot of an InfiniBand port's long GID table is empty. */
-	if (nic->link_layer != LINK_INFINIBAND) {
+	/* The long GID tables of InfiniBand and of others' NICs tell us
+	 * nothing. */
+	if (nic->link_layer != LINK_INFINIBAND && !nic->withheld) {
 		ret = follow_port_netdev(nic);
 		if (ret)
 			return ret;

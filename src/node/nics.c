@@ -60,17 +60,15 @@ static void read_port(struct nic *nic)
 			nic->link_layer = layer;
 }
 
-static int read_nic(struct nic *nic, const char *name)
+static int read_nic(struct nic *nic)
 {
-	int ret;
+	int ret = choose_port(nic);
 
-	span_copy(span_of(name), nic->name, sizeof(nic->name));
-	ret = choose_port(nic);
 	if (ret)
 		return ret;
 	read_port(nic);
 
-	nic->addr = sysfs_pci_ancestor(SYS_RDMA "/%s/device", name);
+	nic->addr = sysfs_pci_ancestor(SYS_RDMA "/%s/device", nic->name);
 	ret = gather_netdevs(nic);
 
 	nic->physfn = sysfs_pci_ancestor(SYS_PCI "/%s/physfn",
@@ -81,7 +79,16 @@ static int read_nic(struct nic *nic, const char *name)
 	return ret;
 }
 
-/* A container's sysfs shows every NIC, but its /dev only those it was given. */
+static void set_all_withheld(struct node *node, bool withheld)
+{
+	for (size_t i = 0; i < node->nic_count; i++)
+		node->nics[i].withheld = withheld;
+}
+
+/*
+ * A container's sysfs shows every NIC, but its /dev only those it was given.
+ * A subnet management device has no uverbs file anywhere.
+ */
 static int mark_withheld(struct node *node)
 {
 	struct dir_list uverbs;
@@ -90,17 +97,23 @@ static int mark_withheld(struct node *node)
 	if (!sysfs_exists("/dev/infiniband"))
 		return 0;
 	ret = sysfs_list(&uverbs, SYS_UVERBS);
+	set_all_withheld(node, uverbs.count);
 	for (size_t i = 0; i < uverbs.count; i++) {
 		const char *file = uverbs.entries[i]->d_name;
 		char name[NIC_NAME_SIZE + 1];
 		const struct nic *nic;
 
-		if (sysfs_may_open("/dev/infiniband/%s", file))
+		if (!sysfs_may_open("/dev/infiniband/%s", file))
 			continue;
 		sysfs_text(name, sizeof(name), SYS_UVERBS "/%s/ibdev", file);
 		nic = node_nic(node, name);
-		if (nic)
-			node->nics[nic - node->nics].withheld = true;
+
+		/* Any NIC may be the one behind this file. */
+		if (!nic) {
+			set_all_withheld(node, false);
+			break;
+		}
+		node->nics[nic - node->nics].withheld = false;
 	}
 	sysfs_list_free(&uverbs);
 	return ret;
@@ -117,10 +130,14 @@ int gather_nics(struct node *node)
 			ret = -FI_ENOMEM;
 	}
 	for (size_t i = 0; !ret && i < names.count; i++)
-		ret = read_nic(&node->nics[node->nic_count++],
-			       names.entries[i]->d_name);
+		span_copy(span_of(names.entries[i]->d_name),
+			  node->nics[node->nic_count++].name, NIC_NAME_SIZE);
 	sysfs_list_free(&names);
-
 	node_sort(node);
-	return ret ? ret : mark_withheld(node);
+
+	if (!ret)
+		ret = mark_withheld(node);
+	for (size_t i = 0; !ret && i < node->nic_count; i++)
+		ret = read_nic(&node->nics[i]);
+	return ret;
 }

@@ -94,3 +94,17 @@ def test_a_console_chip_is_no_gpu(derive, address, vendor, device):
               "fi_affinity --json")
     done = PLAIN.run(derive(DGX1, edit), "sh", "-ec", script, writable=True)
     assert json.loads(done.stdout)["gpus"] == []
+
+
+def test_a_device_without_a_uverbs_file_is_never_chosen(derive):
+    node = derive(DGX1, with_nics(mlx5_3={"accessible": True}))
+    done = PLAIN.run(node, "sh", "-ec", "rm /sys/class/infiniband_verbs/uverbs3; "
+                     f"fi_affinity exec --device {GPU7} printenv EP_NIC_NAME", writable=True)
+    assert done.stdout == "mlx5_2\n"
+
+
+def test_the_gid_tables_of_withheld_nics_are_not_read(derive):
+    node = derive(DGX1, with_nics(mlx5_0={"link": "Ethernet", "accessible": False},
+                                  mlx5_1={"link": "Ethernet"}))
+    opened = PLAIN.run(node, "strace", "-e", "trace=/^open", "fi_info", "-p", "verbs").stderr
+    assert "mlx5_1/ports/1/gid_attrs" in opened and "mlx5_0/ports/1/gid_attrs" not in opened
