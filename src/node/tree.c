@@ -2,7 +2,6 @@
 /* The PCI tree, from hwloc.  No other file calls it. */
 #include "config.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <rdma/fi_errno.h>
 
@@ -14,8 +13,8 @@
 #include <sys/mman.h>
 #include <hwloc.h>
 
-/* Address space for the heap and for the libraries of hwloc's own plugins. */
-#define ROOM_TO_LOAD (64 << 20)
+/* Several times the heap that a load takes. */
+#define ROOM_TO_LOAD (2 << 20)
 
 static const char *const unwanted_components[] = {
 	/* Nine tenths of a full load, for facts that numa.c gets cheaply. */
@@ -87,26 +86,36 @@ static void copy_paths(hwloc_topology_t topology, hwloc_obj_type_t type,
 	}
 }
 
-/* These variables replace the machine, and a program cannot opt out. */
-static void warn_if_replaced(const struct node *node, struct report *report)
+/* These replace the machine or drop its PCI tree, and a program cannot opt out.
+ */
+static const char *steering_variable(void)
 {
 	static const char *const variables[] = {
-		"HWLOC_FSROOT", "HWLOC_SYNTHETIC", "HWLOC_XMLFILE"};
-	const struct nic *lost = NULL;
+		"HWLOC_FSROOT", "HWLOC_SYNTHETIC", "HWLOC_XMLFILE",
+		"HWLOC_COMPONENTS"};
 
-	for (size_t i = 0; i < node->nic_count && !lost; i++)
-		if (node->nics[i].addr != PCI_NONE &&
-		    !node_place(node, node->nics[i].addr)->depth)
-			lost = &node->nics[i];
+	for (size_t i = 0; i < ARRAY_SIZE(variables); i++)
+		if (getenv(variables[i]))
+			return variables[i];
+	return NULL;
+}
 
-	for (size_t i = 0; lost && i < ARRAY_SIZE(variables); i++) {
-		if (!getenv(variables[i]))
+static void warn_if_nic_is_missing(const struct node *node,
+				   struct report *report)
+{
+	const char *variable = steering_variable();
+
+	/* hwloc omits the domains above ffff by design. */
+	for (const struct nic *nic = node->nics;
+	     nic < node->nics + node->nic_count; nic++) {
+		if (nic->addr > UINT32_MAX ||
+		    node_place(node, nic->addr)->depth)
 			continue;
 		report_line(report, REPORT_WARN_JOB,
-			    "the machine that %s describes lacks %s, so only "
-			    "NUMA nodes are compared; unset it, or give it the "
-			    "PCI devices",
-			    variables[i], lost->name);
+			    "the PCI tree from hwloc lacks %s, so only NUMA "
+			    "nodes are compared; check %s",
+			    nic->name,
+			    variable ? variable : "what lstopo says");
 		return;
 	}
 }
@@ -142,17 +151,16 @@ int gather_tree(struct node *node, struct report *report)
 
 	if (!has_room_to_load() || hwloc_topology_init(&topology))
 		return -FI_ENOMEM;
-	if (!load(topology)) {
+
+	/* hwloc's plugins have just taken much address space. */
+	if (!has_room_to_load()) {
+		ret = -FI_ENOMEM;
+	} else if (!load(topology)) {
 		copy_paths(topology, HWLOC_OBJ_PCI_DEVICE, node);
 		copy_paths(topology, HWLOC_OBJ_BRIDGE, node);
-		warn_if_replaced(node, report);
-	} else if (errno == ENOMEM) {
-		ret = -FI_ENOMEM;
-	} else {
-		report_line(report, REPORT_WARN_JOB,
-			    "hwloc cannot read the PCI tree, so only NUMA "
-			    "nodes are compared; see what lstopo says");
 	}
+	if (!ret)
+		warn_if_nic_is_missing(node, report);
 	hwloc_topology_destroy(topology);
 	return ret;
 }

@@ -118,3 +118,9 @@ def test_a_pipe_without_a_writer_does_not_hang_the_job(tmp_path):
                                               {"topology": tmp_path / "pipe"}], **AUTO)
     assert "pipe" in as_map.warning and as_map.nics() == DGX1_NICS
     assert "pipe" in as_topology.warning and as_topology.nics() == GPU7_RANKING
+
+
+def test_a_variable_that_costs_hwloc_its_pci_tree_is_named():
+    answers = lists(PLAIN, DGX1, [{"HWLOC_COMPONENTS": "-x86,-linux:pci"},
+                                  {"HWLOC_XMLFILE": "/dev/null", "HWLOC_COMPONENTS": None}], **AUTO)
+    assert ["HWLOC_COMPONENTS", "HWLOC_XMLFILE"] == [a.warning.split()[-1] for a in answers]
