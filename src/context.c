@@ -18,7 +18,6 @@ void context_free(struct context *context)
 
 void context_rescan(struct context *context)
 {
-	map_free(&context->map);
 	node_forget(&context->node, NODE_NICS);
 }
 

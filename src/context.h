@@ -23,7 +23,7 @@ struct context {
 
 void context_free(struct context *context);
 
-/* Makes the next call read the NICs and the map again. */
+/* Makes the next call read the NICs again. */
 void context_rescan(struct context *context);
 
 /* Reads the parts of the node that it lacks.  Returns 0 or -FI_ENOMEM. */

@@ -89,6 +89,8 @@ int nicaff_set(struct nicaff *ctx, const char *variable, const char *value)
 			continue;
 		lock(ctx);
 		context_rescan(&ctx->context);
+		if (setting == SETTING_CONFIG)
+			map_free(&ctx->context.map);
 		if (setting == SETTING_TOPOLOGY)
 			node_forget(&ctx->context.node, NODE_ALL);
 		return unlock(ctx, settings_set(&ctx->context.settings, setting,

@@ -13,7 +13,7 @@
 bool map_next_field(struct span *rest, struct span *field)
 {
 	/* A colon separates too, unless it is inside an address or a name. */
-	while (span_next(rest, " \t\f\v,;=|\"'", field)) {
+	while (span_next(rest, " \t\f\v,;=|[]\"'", field)) {
 		while (field->len && field->text[field->len - 1] == ':')
 			field->len--;
 		if (field->len)

@@ -43,3 +43,10 @@ def test_a_job_without_gpus_keeps_its_list_in_silence(tmp_path):
     [answer] = lists(PLAIN, DGX1, [{"CUDA_VISIBLE_DEVICES": ""}], policy="manual",
                      device="gpu:rank", config=tmp_path / "map")
     assert (answer.nics(), answer.warnings) == (DGX1_NICS, [])
+
+
+def test_a_rescan_keeps_a_map_whose_file_is_gone(tmp_path):
+    (tmp_path / "map").write_text("gpu:0: [mlx5_3, mlx5_1]\n")
+    before, after = call(PLAIN, DGX1, "list", f"sh rm {tmp_path}/map", "list rescan",
+                         policy="manual", device="gpu:0", config=tmp_path / "map")
+    assert before.first == after.first == "mlx5_3"
