@@ -1,7 +1,7 @@
 """The manual policy."""
 from harness import PLAIN, TEST
 from machines import DGX1, DGX1_NICS, GPU7, H100, uuid, with_driver, with_nics
-from probe import firsts, lists
+from probe import call, firsts, lists
 
 SAMPLE = TEST / "system/samples/map-v1.txt"
 SAMPLE_NICS = [["mlx5_11", "mlx5_1"], ["mlx5_10", "mlx5_2"], ["mlx5_9", "mlx5_7"],

@@ -88,7 +88,8 @@ static struct device *add_placed(pci_addr_t addr, struct place place)
 	if (!device)
 		device = required(
 			ARRAY_PUSH(machine->devices, machine->device_count));
-	*device = (struct device){addr, true, place};
+	*device =
+		(struct device){.addr = addr, .located = true, .place = place};
 	node_sort(machine);
 	return node_device(machine, addr);
 }
