@@ -193,7 +193,7 @@ int context_decide(struct context *context, const struct policy *policy,
 			    node->nic_count ? REPORT_WARN : REPORT_WARN_JOB,
 			    node->nic_count ?
 				    "every NIC is down, excluded or withheld "
-				    "from this process; see fi_affinity" :
+				    "from this process; see ibstat" :
 				    NO_RDMA_DEVICE);
 		return -FI_ENODATA;
 	}

@@ -75,16 +75,19 @@ static void check_map(struct context *context)
 }
 
 /* A missing device is no fault: a job may well set its own. */
-static void check_settings(struct context *context)
+static void check_settings(struct context *context,
+			   const struct choices *choices)
 {
 	const struct policy *policy = context_policy(context);
-	struct target target;
+	struct ranking ranking;
 
 	if (policy && !policy->rank)
 		context_can_rank(context, policy);
 	context_limit(context);
-	if (context->settings.values[SETTING_DEVICE])
-		unless_out_of_memory(context_resolve(context, NULL, &target));
+	if (context->settings.values[SETTING_DEVICE] &&
+	    !unless_out_of_memory(
+		    context_rank(context, choices->policy, NULL, &ranking)))
+		ranking_free(&ranking);
 	check_map(context);
 }
 
@@ -106,7 +109,7 @@ static void check_node(json_t *findings, struct inquiry *inquiry)
 		return;
 	}
 	choices_make(&choices, inquiry, NULL);
-	check_settings(&inquiry->context);
+	check_settings(&inquiry->context, &choices);
 	check_hardware(findings, &choices);
 	choices_free(&choices);
 }
@@ -153,5 +156,6 @@ int run_check(struct inquiry *inquiry)
 	else
 		print_findings(findings);
 	json_decref(findings);
+	inquiry_note_idle_plugin(inquiry);
 	return healthy ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -29,7 +29,8 @@ static bool is_lost(const struct spread *spread, const struct nic *nic)
 	    (likely_mbps(nic) && likely_mbps(nic) <= spread->slow_mbps))
 		return false;
 	for (size_t i = 0; i < node->nic_count; i++)
-		if (node->nics[i].up && nics_share_card(&node->nics[i], nic))
+		if (node->nics[i].up && nics_share_card(&node->nics[i], nic) &&
+		    nic_effective_mbps(&node->nics[i]) > spread->slow_mbps)
 			return false;
 	return true;
 }
@@ -52,20 +53,31 @@ static bool would_serve(const struct spread *spread, pci_addr_t gpu,
 			     distance.kind == DISTANCE_SWITCH);
 }
 
-static void check_nearest(json_t *findings, const struct spread *spread,
-			  pci_addr_t gpu)
+/* A container is given some NICs, and only for its own GPUs. */
+static bool is_ours(const struct node *node, const struct choice *row)
 {
-	const struct node *node = spread->node;
+	for (size_t i = 0; i < node->nic_count; i++)
+		if (node->nics[i].withheld)
+			return row->gpu && row->number != UNKNOWN;
+	return row->gpu;
+}
 
-	for (const struct nic *nic = node->nics;
-	     nic < node->nics + node->nic_count; nic++) {
-		if (!is_lost(spread, nic) || !would_serve(spread, gpu, nic))
+static void check_nearest(json_t *findings, const struct choices *choices,
+			  const struct spread *spread, const struct nic *nic)
+{
+	if (!is_lost(spread, nic))
+		return;
+	for (const struct choice *row = choices->rows;
+	     row < choices->rows + choices->count; row++) {
+		if (!is_ours(choices->node, row) ||
+		    !would_serve(spread, row->gpu->addr, nic))
 			continue;
 		add_finding(findings, "nearest-nic-down",
 			    "check its cable and its switch port; if it is "
 			    "unused, name it in FI_VERBS_NIC_AFFINITY_EXCLUDE",
 			    "%s, a nearest NIC of GPU %s, is down", nic->name,
-			    pci_text(gpu).text);
+			    pci_text(row->gpu->addr).text);
+		return;
 	}
 }
 
@@ -82,9 +94,8 @@ static void check_socket(json_t *findings, const struct spread *spread,
 		add_finding(findings, "no-nic-on-socket",
 			    "give that socket a NIC, or keep jobs that need "
 			    "the network off this GPU",
-			    "GPU %s has no fast, working NIC on its socket "
-			    "(package %d), so its traffic crosses to %s",
-			    pci_text(gpu).text, package, used->name);
+			    "GPU %s has no fast, working NIC on its socket",
+			    pci_text(gpu).text);
 }
 
 static void check_link(json_t *findings, const char *kind, const char *name,
@@ -200,13 +211,13 @@ void check_hardware(json_t *findings, const struct choices *choices)
 	struct spread spread;
 
 	unless_out_of_memory(spread_gpus(&spread, node));
+	for (size_t i = 0; placed && i < node->nic_count; i++)
+		check_nearest(findings, choices, &spread, choices->nics[i]);
 	for (size_t i = 0; i < node->gpu_count; i++) {
 		const struct gpu *gpu = &node->gpus[i];
 
-		if (placed) {
-			check_nearest(findings, &spread, gpu->addr);
+		if (is_ours(node, &choices->rows[i]))
 			check_socket(findings, &spread, gpu->addr);
-		}
 		check_link(findings, "GPU", pci_text(gpu->addr).text, gpu->link,
 			   gpu->max_link, IDLE_GPU_MTS);
 	}

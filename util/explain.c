@@ -84,5 +84,6 @@ int run_explain(struct inquiry *inquiry)
 	else
 		print_text(policy, target, &ranking);
 	ranking_free(&ranking);
+	inquiry_note_idle_plugin(inquiry);
 	return EXIT_SUCCESS;
 }

@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include <err.h>
 #include <stdlib.h>
+#include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 #include <rdma/fi_errno.h>
 
 #include "capture.h"
@@ -81,7 +83,8 @@ static void read_capture(struct inquiry *inquiry)
 	struct context *context = &inquiry->context;
 	struct capture_error error;
 	struct file_text text;
-	int ret = file_read(path, CAPTURE_MAX_MIB, &text);
+	int ret = file_read(strcmp(path, "-") != 0 ? path : "/dev/stdin",
+			    CAPTURE_MAX_MIB, &text);
 
 	if (ret)
 		errx(EXIT_USAGE, "cannot read capture %s: %s",
@@ -121,4 +124,21 @@ void inquiry_need_node(struct inquiry *inquiry)
 {
 	if (!inquiry_read_node(inquiry))
 		errx(EXIT_FAILURE, NO_RDMA_DEVICE);
+}
+
+void inquiry_note_idle_plugin(const struct inquiry *inquiry)
+{
+	char *const *values = inquiry->context.settings.values;
+	const struct policy *policy = policy_find(values[SETTING_POLICY]);
+
+	if (inquiry->options.from || !isatty(STDERR_FILENO) || !policy ||
+	    (policy->rank && values[SETTING_DEVICE]))
+		return;
+	fflush(stdout);
+	fprintf(stderr,
+		"\nThe plugin keeps libfabric's order until you set\n%s%s",
+		policy->rank ? "" : "  FI_VERBS_NIC_AFFINITY_POLICY=auto\n",
+		values[SETTING_DEVICE] ?
+			"" :
+			"  FI_VERBS_AFFINITY_DEVICE=gpu:rank\n");
 }

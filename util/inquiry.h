@@ -24,6 +24,9 @@ bool inquiry_read_node(struct inquiry *inquiry);
 /* The same, but exits with a message if there is no RDMA device. */
 void inquiry_need_node(struct inquiry *inquiry);
 
+/* Tells someone at a terminal that the plugin would not follow the choice. */
+void inquiry_note_idle_plugin(const struct inquiry *inquiry);
+
 /* Both exit when memory has run out, and else return their argument. */
 void *need_memory(void *pointer);
 int unless_out_of_memory(int ret);

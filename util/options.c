@@ -101,7 +101,7 @@ static void take_option(struct options *options, int option, const char *word)
 		fputs(option == 'h' ? help :
 				      "fi_affinity (nicaff) " VERSION "\n",
 		      stdout);
-		exit(EXIT_SUCCESS);
+		exit(fflush(stdout) ? EXIT_FAILURE : EXIT_SUCCESS);
 	} else {
 		errx(EXIT_USAGE, "option \"%s\" %s" SEE_HELP,
 		     printable(word).text,

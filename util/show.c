@@ -26,12 +26,17 @@ static void add_row(struct libscols_table *table, const struct choices *choices,
 
 	for (size_t i = block.first; i < block.end; i++) {
 		const struct nic *nic = choices->nics[i];
-		struct libscols_cell *cell = table_add_cell(
-			line, i + 1 < block.end ? "%-2s%-1s" : "%s%s",
-			cell_of_distance(choice_distance(choices, row, nic))
-				.text,
-			nic == row->nic ? "*" : "");
+		struct cell text =
+			cell_of_distance(choice_distance(choices, row, nic));
+		struct libscols_cell *cell;
 
+		/* All columns leave room for a mark, so that they line up. */
+		if (nic == row->nic)
+			cell = table_add_cell(line, "%s*", text.text);
+		else
+			cell = table_add_cell(line, "%-*s",
+					      i + 1 < block.end ? 3 : 0,
+					      text.text);
 		if (nic == row->nic)
 			scols_cell_set_color(cell, "\033[1;32m");
 	}
@@ -184,6 +189,7 @@ int run_show(struct inquiry *inquiry)
 		if (choices.count)
 			print_legend(&choices, print_distances(&choices));
 		print_nics(&choices);
+		inquiry_note_idle_plugin(inquiry);
 	}
 	choices_free(&choices);
 	return choices.policy_works ? EXIT_SUCCESS : EXIT_FAILURE;

@@ -21,18 +21,31 @@ static uint64_t read_subnet(const struct nic *nic)
 	return subnet;
 }
 
+/* A card can be no faster than the port above it. */
+static struct pcie_link read_max_link(pci_addr_t addr)
+{
+	struct pcie_link own = sysfs_pcie_link(addr, "max");
+	struct pcie_link port = sysfs_pcie_link(addr, "../max");
+
+	if (port.mts && port.mts < own.mts)
+		own.mts = port.mts;
+	if (port.lanes && port.lanes < own.lanes)
+		own.lanes = port.lanes;
+	return own;
+}
+
 void gather_health(struct node *node)
 {
 	for (size_t i = 0; i < node->nic_count; i++) {
 		struct nic *nic = &node->nics[i];
 
-		nic->max_link = sysfs_pcie_link(nic->physfn, "max");
+		nic->max_link = read_max_link(nic->physfn);
 		nic->subnet = read_subnet(nic);
 	}
 	for (size_t i = 0; i < node->gpu_count; i++) {
 		struct gpu *gpu = &node->gpus[i];
 
 		gpu->link = sysfs_pcie_link(gpu->addr, "current");
-		gpu->max_link = sysfs_pcie_link(gpu->addr, "max");
+		gpu->max_link = read_max_link(gpu->addr);
 	}
 }

@@ -45,7 +45,7 @@ bool sysfs_may_open(const char *fmt, ...) PRINTF_LIKE(1, 2);
 /* The PCI function at or nearest above what a link leads to, or PCI_NONE. */
 pci_addr_t sysfs_pci_ancestor(const char *fmt, ...) PRINTF_LIKE(1, 2);
 
-/* which is "current" or "max". */
+/* which is "current", "max", or for the port above "../max". */
 struct pcie_link sysfs_pcie_link(pci_addr_t addr, const char *which);
 
 #endif

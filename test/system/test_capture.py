@@ -70,3 +70,8 @@ def test_a_bad_capture_gets_a_message(tmp_path, edit, message):
 def test_a_file_that_cannot_be_written_gets_a_message():
     assert "cannot write /dev/full" in PLAIN.run(ELSEWHERE, "fi_affinity", "capture", "/dev/full",
                                                  status=1).stderr
+
+
+def test_a_capture_can_come_through_a_pipe():
+    piped = PLAIN.run(ELSEWHERE, "sh", "-c", "fi_affinity capture - | fi_affinity --from -")
+    assert piped.stdout == PLAIN.run(ELSEWHERE, "fi_affinity").stdout

@@ -120,3 +120,29 @@ def test_no_nic_at_all_or_none_that_works(derive):
     gpu_alone = derive("nvidia-dgx-1", lambda node: node.update(devices=node["devices"][:1]))
     assert_only(findings(gpu_alone), "no-rdma-device")
     assert_only(findings("dkrz-levante-nps4", exclude="mlx5_0,mlx5_1"), "no-usable-nic")
+
+
+def test_a_slow_port_on_the_same_card_does_not_excuse_a_dead_one(derive):
+    def edit(node):
+        nic = device_of(node, "mlx5_0")
+        node["devices"].append({**nic, "name": "mgmt", "netdev": "mgmt0", "link": "Ethernet",
+                                "gbps": 25, "path": [*nic["path"][:-1], "0000:0c:00.1"]})
+        nic["up"] = False
+    [finding] = findings(derive(A100, edit))
+    assert_only([finding], "nearest-nic-down", "mlx5_0")
+
+
+def test_a_card_that_is_faster_than_its_slot_is_no_fault(derive):
+    assert findings(derive(A100, changed("mlx5_0", pcie="32x16", max_pcie="64x16"))) == []
+
+
+def test_a_container_is_not_blamed_for_other_gpus(derive):
+    node = derive("nvidia-dgx-1", changed("mlx5_2", "mlx5_3", accessible=False))
+    assert findings(node, CUDA_VISIBLE_DEVICES="0") == []
+    assert_only(findings(node), "no-nic-on-socket")
+
+
+def test_a_target_that_the_policy_cannot_serve(tmp_path):
+    (tmp_path / "map").write_text(PLAIN.run(A100, "fi_affinity", "map").stdout)
+    assert_only(findings(A100, policy="manual", config=tmp_path / "map", device="cpu"),
+                "bad-setting", "cpu")

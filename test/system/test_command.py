@@ -209,3 +209,9 @@ def test_completion(line, words):
     file = PLAIN.prefix / "share/bash-completion/completions/fi_affinity"
     assert subprocess.check_output(["bash", "-c", script, file, *line.split()],
                                    text=True).strip() == words
+
+
+def test_a_terminal_hears_when_the_plugin_would_not_follow():
+    on_terminal = ["python3", "-c", "import pty; pty.spawn(['fi_affinity'])"]
+    assert "until you set" in PLAIN.run(A100, *on_terminal, device="cpu").stdout
+    assert "until you set" not in PLAIN.run(A100, *on_terminal, device="cpu", policy="auto").stdout
