@@ -12,7 +12,7 @@
 #include "text.h"
 
 /*
- * Holds a mark for each variable that we set, so that a second run inside the
+ * Holds a hash for each variable that we set, so that a second run inside the
  * first can tell those from the user's own and replace them.
  */
 #define MARKS_VARIABLE "NICAFF_PINNED"
@@ -71,14 +71,14 @@ static bool export_pins(struct inquiry *inquiry, export_fn *export)
 {
 	char marks[PINS_MAX * sizeof(struct mark)] = "";
 	struct pins pins;
+	bool chose;
 
 	inquiry->context.report.emit = warn_on_stderr;
 	if (!inquiry->options.settings[SETTING_DEVICE] &&
 	    is_from_outer_run(setting_names[SETTING_DEVICE].variable))
 		unless_out_of_memory(settings_set(&inquiry->context.settings,
 						  SETTING_DEVICE, NULL));
-	if (!pins_make(&pins, inquiry))
-		return false;
+	chose = pins_make(&pins, inquiry);
 
 	for (const struct pin *pin = pins.items; pin < pins.items + pins.count;
 	     pin++) {
@@ -92,9 +92,10 @@ static bool export_pins(struct inquiry *inquiry, export_fn *export)
 		    (is_device(pin) ? pins.follows_rank : !pin->from_option))
 			strcat(marks, mark_of(pin->variable, pin->value).text);
 	}
-	export(MARKS_VARIABLE, marks);
+	if (chose)
+		export(MARKS_VARIABLE, marks);
 	pins_free(&pins);
-	return true;
+	return chose;
 }
 
 static void print_for_shell(const char *variable, const char *value)

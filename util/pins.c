@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -69,11 +70,15 @@ static bool select_nics(struct selection *selection, struct context *context,
 	return true;
 }
 
-static struct pin *add_pin(struct pins *pins, const char *variable,
+static struct pin *set_pin(struct pins *pins, const char *variable,
 			   const char *value)
 {
-	struct pin *pin = &pins->items[pins->count++];
+	struct pin *pin = pins->items;
 
+	while (pin->variable && strcmp(pin->variable, variable) != 0)
+		pin++;
+	pins->count += !pin->variable;
+	free(pin->value);
 	pin->variable = variable;
 	pin->value = value ? need_memory(strdup(value)) : NULL;
 	return pin;
@@ -83,7 +88,7 @@ static void add_list(struct pins *pins, const char *variable,
 		     const char *prefix, const struct nic *const *nics,
 		     size_t count)
 {
-	struct pin *pin = add_pin(pins, variable, NULL);
+	struct pin *pin = set_pin(pins, variable, NULL);
 	size_t size;
 	FILE *list = need_memory(open_memstream(&pin->value, &size));
 
@@ -106,21 +111,42 @@ static void pin_other_stacks(struct pins *pins, const struct selection *chosen)
 	/* Mapping by PE number would give DeepEP's every process the first. */
 	add_list(pins, "NVSHMEM_HCA_LIST", "", chosen->nics,
 		 first ? 1 : chosen->count);
-	add_pin(pins, "NVSHMEM_ENABLE_NIC_PE_MAPPING", first ? "1" : NULL);
-	add_pin(pins, "EP_NIC_NAME", first ? first->name : NULL);
+	set_pin(pins, "NVSHMEM_ENABLE_NIC_PE_MAPPING", first ? "1" : NULL);
+	set_pin(pins, "EP_NIC_NAME", first ? first->name : NULL);
 
 	for (size_t i = 1; !first && i < chosen->count; i++)
 		if (nic_mbps(chosen->nics[i]) < mbps)
 			mbps = nic_mbps(chosen->nics[i]);
-	add_pin(pins, "EP_OVERRIDE_RDMA_GBS",
+	set_pin(pins, "EP_OVERRIDE_RDMA_GBS",
 		mbps ? decimal_text(mbps / 8).text : NULL);
+}
+
+/* What a flag asked for, the command must be told too. */
+static void pin_options(struct pins *pins, const struct inquiry *inquiry)
+{
+	for (enum setting setting = 0; setting < SETTING_COUNT; setting++) {
+		const char *value = inquiry->context.settings.values[setting];
+		char path[PATH_MAX];
+
+		if (!inquiry->options.settings[setting])
+			continue;
+
+		/* It may change its directory. */
+		if (value &&
+		    (setting == SETTING_CONFIG ||
+		     setting == SETTING_TOPOLOGY) &&
+		    realpath(value, path))
+			value = path;
+		set_pin(pins, setting_names[setting].variable,
+			value ? value : "")
+			->from_option = true;
+	}
 }
 
 static void pin_plugin(struct pins *pins, const struct inquiry *inquiry,
 		       const struct policy *policy,
 		       const struct selection *chosen)
 {
-	char *const *values = inquiry->context.settings.values;
 	char device[32] = "gpu:rank";
 
 	/* The "pci:" spares the process libfabric's own, costly policies. */
@@ -130,19 +156,10 @@ static void pin_plugin(struct pins *pins, const struct inquiry *inquiry,
 		snprintf(device, sizeof(device), "pci:%s",
 			 pci_text(chosen->target.addr).text);
 
-	for (enum setting setting = 0; setting < SETTING_COUNT; setting++) {
-		bool from_option = inquiry->options.settings[setting];
-		const char *value = values[setting] ? values[setting] : "";
-
-		if (setting == SETTING_DEVICE)
-			value = device;
-		else if (setting == SETTING_POLICY && !from_option)
-			value = policy->name;
-		else if (!from_option)
-			continue;
-		add_pin(pins, setting_names[setting].variable, value)
-			->from_option = from_option;
-	}
+	if (!inquiry->options.settings[SETTING_POLICY])
+		set_pin(pins, setting_names[SETTING_POLICY].variable,
+			policy->name);
+	set_pin(pins, setting_names[SETTING_DEVICE].variable, device);
 }
 
 bool pins_make(struct pins *pins, struct inquiry *inquiry)
@@ -153,6 +170,7 @@ bool pins_make(struct pins *pins, struct inquiry *inquiry)
 	bool made;
 
 	*pins = (struct pins){0};
+	pin_options(pins, inquiry);
 	if (!inquiry_read_node(inquiry)) {
 		report_line(&context->report, REPORT_WARN_JOB, NO_RDMA_DEVICE);
 		return false;

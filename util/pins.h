@@ -19,7 +19,7 @@ struct pins {
 	bool follows_rank; /* the target is gpu:rank */
 };
 
-/* False, after a report, if there is no choice. */
+/* Without a choice it reports why, makes the options' pins alone, and fails. */
 bool pins_make(struct pins *pins, struct inquiry *inquiry);
 void pins_free(struct pins *pins);
 

@@ -58,6 +58,17 @@ static int slurm_list_entry(const char *variable)
 	return UNKNOWN;
 }
 
+/* "2", or with a type "a100:2". */
+static int slurm_gpus_per_task(void)
+{
+	struct span rest = span_of(getenv("SLURM_GPUS_PER_TASK")), field;
+	int count = UNKNOWN;
+
+	while (span_next(&rest, ":", &field))
+		span_to_int(field, &count);
+	return count;
+}
+
 static int slurm_tasks(void)
 {
 	int tasks = slurm_list_entry("SLURM_STEP_TASKS_PER_NODE");
@@ -67,7 +78,7 @@ static int slurm_tasks(void)
 	    span_is(span_of(getenv("ENVIRONMENT")), "BATCH"))
 		return 1;
 	/* Tasks that were each given several GPUs do not share them. */
-	if (env_int("SLURM_GPUS_PER_TASK") > 1)
+	if (slurm_gpus_per_task() > 1)
 		return 1;
 
 	if (tasks == UNKNOWN)

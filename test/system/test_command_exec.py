@@ -66,12 +66,15 @@ def test_exec_of_a_missing_program_exits_127():
 
 
 def test_exec_without_a_choice_warns_and_runs_the_command():
-    done = PLAIN.run(A100, "fi_affinity", "exec", "--device", "gpu:9", "--", "sh", "-c",
-                     "echo ran $NCCL_IB_HCA")
-    assert done.stdout == "ran\n" and "out of range" in done.stderr
+    done = PLAIN.run(A100, "fi_affinity", "exec", "--device", "gpu:9", "--limit", "1", "--",
+                     "sh", "-c", "echo ran $NCCL_IB_HCA $FI_VERBS_NIC_AFFINITY_LIMIT")
+    assert done.stdout == "ran 1\n" and "out of range" in done.stderr
 
 
-@pytest.mark.parametrize("launcher", [ONE_TASK, {}], ids=["srun", "shell"])
+@pytest.mark.parametrize("launcher", [
+    ONE_TASK, {}, {"SLURM_LOCALID": 0, "SLURM_TASKS_PER_NODE": 8, "ENVIRONMENT": "BATCH"},
+    {"SLURM_LOCALID": 1, "SLURM_STEP_TASKS_PER_NODE": 4, "SLURM_GPUS_PER_TASK": "a100:2"},
+], ids=["srun", "shell", "batch-script", "gpus-per-task"])
 def test_one_task_exports_the_nics_of_all_its_gpus(launcher):
     got = exported(PLAIN.run(A100, "fi_affinity", "env", CUDA_VISIBLE_DEVICES="2,6", **launcher))
     assert got["NCCL_IB_HCA"] == "=mlx5_3:1,mlx5_9:1"
@@ -108,3 +111,10 @@ def test_a_second_exec_keeps_the_first_ones_device():
     done = PLAIN.run(A100, "fi_affinity", "exec", "--device", "gpu:7", "--", "env", "LOCAL_RANK=0",
                      "fi_affinity", "exec", "--", "printenv", "NCCL_IB_HCA")
     assert done.stdout == "=mlx5_8:1\n"
+
+
+def test_a_map_is_still_found_after_the_command_changes_directory(tmp_path):
+    (tmp_path / "map").write_text("gpu:0 mlx5_7\n")
+    done = PLAIN.run(A100, "env", "-C", tmp_path, "fi_affinity", "exec", "--config", "map",
+                     "--device", "gpu:0", "--", "env", "-C", "/", "fi_info", "-p", "verbs")
+    assert done.stdout.splitlines()[2].split() == ["domain:", "mlx5_7"]
