@@ -60,6 +60,7 @@ find %{buildroot} -name '*.la' -delete
 
 %files utils
 %{_bindir}/*
+%{_docdir}/%{name}/formats.md
 %{_datadir}/bash-completion/completions/fi_affinity
 %{_mandir}/man1/*
 

@@ -15,6 +15,9 @@ die() {
 	exit 1
 }
 
+[[ $PWD$build_dir != *[[:space:]]* ]] ||
+	die "autotools cannot build in a path with a space; move the tree"
+
 step() {
 	printf '\n== %s\n' "$*"
 }

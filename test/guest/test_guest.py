@@ -112,7 +112,7 @@ def test_pingpong_takes_the_first_nic_without_the_plugin(guest, endpoint):
 # Beside the recipe, each MPI must be told to use libfabric's verbs provider.  NOLOCAL keeps
 # MPICH's ranks, which here share a node, from using shared memory.
 LAUNCHERS = {
-    "openmpi": "mpirun.openmpi --allow-run-as-root --mca mtl ofi",
+    "openmpi": "mpirun.openmpi --allow-run-as-root --mca pml cm --mca mtl ofi -x FI_PROVIDER_PATH",
     "mpich": "MPIR_CVAR_CH4_NETMOD=ofi FI_PROVIDER=verbs MPIR_CVAR_NOLOCAL=1 "
              f"'{MPICH}/bin/mpiexec'",
 }
