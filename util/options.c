@@ -23,8 +23,9 @@ static const struct command commands[] = {
 	{"show", run_show, NULL, OPTION_JSON | OPTION_DOT | OPTION_FROM, false},
 	{"explain", run_explain, "TARGET", OPTION_JSON | OPTION_FROM, false},
 	{"map", run_map, NULL, OPTION_FROM, false},
-	{"env", run_env, NULL, OPTION_FORCE, false},
-	{"exec", run_exec, "COMMAND", OPTION_FORCE, true},
+	{"env", run_env, NULL, OPTION_FORCE | OPTION_NCCL_PER_NODE, false},
+	{"exec", run_exec, "COMMAND", OPTION_FORCE | OPTION_NCCL_PER_NODE,
+	 true},
 	{"check", run_check, NULL, OPTION_JSON | OPTION_FROM, false},
 	{"capture", run_capture, "FILE", 0, true},
 };
@@ -41,6 +42,7 @@ static const struct option long_options[] = {
 	{"dot", no_argument, NULL, BASE_FLAG + OPTION_DOT},
 	{"from", required_argument, NULL, BASE_FLAG + OPTION_FROM},
 	{"force", no_argument, NULL, BASE_FLAG + OPTION_FORCE},
+	{"nccl-per-node", no_argument, NULL, BASE_FLAG + OPTION_NCCL_PER_NODE},
 	{"help", no_argument, NULL, 'h'},
 	{"version", no_argument, NULL, 'V'},
 	{0},
@@ -75,6 +77,7 @@ static const char help[] =
 	"  --dot               show: draw the PCI tree for Graphviz\n"
 	"  --from FILE         show, explain, map, check: use a capture\n"
 	"  --force             env, exec: replace variables that are set\n"
+	"  --nccl-per-node     env, exec: give NCCL the NICs of all GPUs\n"
 	"  -h, --help          show this text\n"
 	"  -V, --version       show the version\n";
 

@@ -13,6 +13,7 @@ enum option_flag {
 	OPTION_DOT = 1 << 1,
 	OPTION_FROM = 1 << 2,
 	OPTION_FORCE = 1 << 3,
+	OPTION_NCCL_PER_NODE = 1 << 4,
 };
 
 struct inquiry;

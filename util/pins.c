@@ -121,6 +121,23 @@ static void pin_other_stacks(struct pins *pins, const struct selection *chosen)
 		mbps ? decimal_text(mbps / 8).text : NULL);
 }
 
+/* NCCL may fail to build its rings if a node's ranks see different NICs. */
+static void pin_nccl_per_node(struct pins *pins, struct context *context,
+			      const struct policy *policy)
+{
+	const struct node *node = &context->node;
+	struct selection all = {.nics = need_memory(calloc(node->nic_count,
+							   sizeof(*all.nics)))};
+
+	for (size_t i = 0; i < node->gpu_count; i++)
+		select_for(&all, context, policy,
+			   &(struct target){.kind = TARGET_PCI,
+					    .addr = node->gpus[i].addr});
+	if (all.count)
+		add_list(pins, "NCCL_IB_HCA", "=", all.nics, all.count);
+	free(all.nics);
+}
+
 /* What a flag asked for, the command must be told too. */
 static void pin_options(struct pins *pins, const struct inquiry *inquiry)
 {
@@ -181,6 +198,8 @@ bool pins_make(struct pins *pins, struct inquiry *inquiry)
 	made = policy && select_nics(&chosen, context, policy) && chosen.count;
 	if (made) {
 		pin_other_stacks(pins, &chosen);
+		if (inquiry->options.flags & OPTION_NCCL_PER_NODE)
+			pin_nccl_per_node(pins, context, policy);
 		pin_plugin(pins, inquiry, policy, &chosen);
 		pins->follows_rank = chosen.target.kind == TARGET_GPU_RANK;
 	}

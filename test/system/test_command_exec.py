@@ -118,3 +118,10 @@ def test_a_map_is_still_found_after_the_command_changes_directory(tmp_path):
     done = PLAIN.run(A100, "env", "-C", tmp_path, "fi_affinity", "exec", "--config", "map",
                      "--device", "gpu:0", "--", "env", "-C", "/", "fi_info", "-p", "verbs")
     assert done.stdout.splitlines()[2].split() == ["domain:", "mlx5_7"]
+
+
+def test_nccl_per_node_gives_every_rank_one_list(build):
+    got = exported(build.run(A100, "fi_affinity", "env", "--nccl-per-node", LOCAL_RANK=5,
+                             CUDA_VISIBLE_DEVICES=5))
+    assert got["NCCL_IB_HCA"] == "=" + ",".join(f"{nic}:1" for nic in GPU_NICS)
+    assert got["UCX_NET_DEVICES"] == "mlx5_6:1"
