@@ -182,7 +182,7 @@ TEST(reading_and_using_a_topology_file)
 {
 	fail_each_allocation(
 		reorder_by_topology_file,
-		"mlx5_3/3 mlx5_2/2 mlx5_0/0 mlx5_0/4 mlx5_1/1 cxi0/5");
+		"mlx5_3/3 mlx5_0/0 mlx5_0/4 mlx5_2/2 mlx5_1/1 cxi0/5");
 }
 
 static int take_view(void)
