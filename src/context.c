@@ -190,7 +190,8 @@ int context_decide(struct context *context, const struct policy *policy,
 	*ranking = (struct ranking){0};
 	if (!node_has_usable_nic(node)) {
 		report_line(&context->report,
-			    node->nic_count ? REPORT_WARN : REPORT_WARN_JOB,
+			    node_has_withheld_nic(node) ? REPORT_WARN :
+							  REPORT_WARN_JOB,
 			    node->nic_count ?
 				    "every NIC is down, excluded or withheld "
 				    "from this process; see ibstat" :

@@ -56,10 +56,8 @@ static bool would_serve(const struct spread *spread, pci_addr_t gpu,
 /* A container is given some NICs, and only for its own GPUs. */
 static bool is_ours(const struct node *node, const struct choice *row)
 {
-	for (size_t i = 0; i < node->nic_count; i++)
-		if (node->nics[i].withheld)
-			return row->gpu && row->number != UNKNOWN;
-	return row->gpu;
+	return row->gpu &&
+	       (row->number != UNKNOWN || !node_has_withheld_nic(node));
 }
 
 static void check_nearest(json_t *findings, const struct choices *choices,

@@ -168,6 +168,14 @@ bool node_has_usable_nic(const struct node *node)
 	return false;
 }
 
+bool node_has_withheld_nic(const struct node *node)
+{
+	for (size_t i = 0; i < node->nic_count; i++)
+		if (node->nics[i].withheld)
+			return true;
+	return false;
+}
+
 bool nics_share_wire(const struct nic *a, const struct nic *b)
 {
 	return a == b || (a->physfn != PCI_NONE && a->physfn == b->physfn &&

@@ -170,6 +170,7 @@ struct nic *node_match_nic(const struct node *node, struct span name,
 			   const struct nic *after);
 
 bool node_has_usable_nic(const struct node *node);
+bool node_has_withheld_nic(const struct node *node);
 bool nic_is_usable(const struct nic *nic);
 bool nics_share_wire(const struct nic *a, const struct nic *b);
 bool nics_share_card(const struct nic *a, const struct nic *b);
