@@ -226,7 +226,7 @@ int nicaff_reorder(struct nicaff *ctx, const char *target,
 	lock(ctx);
 	ret = rank_list(&ctx->context, target, *list, &ranked);
 	if (!ret)
-		ret = info_reorder(list, &ranked.ranking);
+		info_reorder(list, &ranked.ranking);
 	list_ranking_free(&ranked);
 	return unlock(ctx, ret);
 }

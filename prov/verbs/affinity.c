@@ -52,12 +52,6 @@ static int rank(struct affinity *affinity)
 	return 0;
 }
 
-static void warn_of_memory(struct context *context)
-{
-	report_line(&context->report, REPORT_WARN,
-		    "out of memory, so the NICs stay in stock order");
-}
-
 void affinity_decide(struct affinity *affinity,
 		     const char *(*lookup)(enum setting setting))
 {
@@ -72,19 +66,18 @@ void affinity_decide(struct affinity *affinity,
 	}
 	affinity->decided = ret != -FI_ENOMEM;
 	if (!affinity->decided)
-		warn_of_memory(context);
+		report_line(&context->report, REPORT_WARN,
+			    "out of memory, so the NICs stay in stock order");
 }
 
-void affinity_apply(struct affinity *affinity, const struct fi_info *hints,
-		    struct fi_info **list)
+void affinity_apply(const struct affinity *affinity,
+		    const struct fi_info *hints, struct fi_info **list)
 {
 	info_correct_speeds(*list, &affinity->context.node);
 	if (!affinity->ranking.ranks)
 		return;
-	if (info_reorder(list, &affinity->ranking))
-		warn_of_memory(&affinity->context);
-	else if (affinity->limit)
-		info_limit(list, affinity->limit, hints);
+	info_reorder(list, &affinity->ranking);
+	info_limit(list, affinity->limit, hints);
 }
 
 void affinity_rescan(struct affinity *affinity)

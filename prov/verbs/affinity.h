@@ -21,8 +21,8 @@ struct affinity {
 void affinity_decide(struct affinity *affinity,
 		     const char *(*lookup)(enum setting setting));
 
-void affinity_apply(struct affinity *affinity, const struct fi_info *hints,
-		    struct fi_info **list);
+void affinity_apply(const struct affinity *affinity,
+		    const struct fi_info *hints, struct fi_info **list);
 void affinity_rescan(struct affinity *affinity);
 void affinity_free(struct affinity *affinity);
 

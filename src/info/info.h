@@ -9,8 +9,8 @@
 
 void info_correct_speeds(struct fi_info *list, const struct node *node);
 
-/* A stable sort.  Returns 0, or -FI_ENOMEM with the list as it was. */
-int info_reorder(struct fi_info **list, const struct ranking *ranking);
+/* A stable sort. */
+void info_reorder(struct fi_info **list, const struct ranking *ranking);
 
 /*
  * Frees the entries of all but the first limit NICs, or none for 0.  A NIC that

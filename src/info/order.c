@@ -1,40 +1,61 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-#include <stdlib.h>
-#include <rdma/fi_errno.h>
+#include <string.h>
 
 #include "info/entry.h"
 #include "info/info.h"
+
+/* On the stack, since a large malloc() slows every later fi_getinfo(). */
+#define BUCKETS_PER_PASS 256
 
 struct bucket {
 	struct fi_info *head, *tail;
 };
 
-int info_reorder(struct fi_info **list, const struct ranking *ranking)
+static void append(struct bucket *bucket, struct fi_info *entry)
 {
-	const struct node *node = ranking->node;
-	struct bucket *buckets = calloc(node->nic_count + 1, sizeof(*buckets));
+	*(bucket->head ? &bucket->tail->next : &bucket->head) = entry;
+	bucket->tail = entry;
+}
 
-	if (!buckets)
-		return -FI_ENOMEM;
+/* Moves the entries of count slots to the front, and returns the link after
+ * them. */
+static struct fi_info **sort_slots(struct fi_info **list,
+				   const struct ranking *ranking, size_t first,
+				   size_t count)
+{
+	struct bucket buckets[BUCKETS_PER_PASS], later = {0};
 
-	/* A wildcard listener at the head must go on listening everywhere. */
-	while (*list && entry_is_wildcard(*list))
-		list = &(*list)->next;
-
+	memset(buckets, 0, count * sizeof(*buckets));
 	for (struct fi_info *entry = *list; entry; entry = entry->next) {
-		struct bucket *bucket =
-			&buckets[ranking_slot(ranking, entry_nic(node, entry))];
+		size_t index =
+			ranking_slot(ranking, entry_nic(ranking->node, entry)) -
+			first;
 
-		*(bucket->head ? &bucket->tail->next : &bucket->head) = entry;
-		bucket->tail = entry;
+		append(index < count ? &buckets[index] : &later, entry);
 	}
-	for (size_t i = 0; i <= node->nic_count; i++) {
+	for (size_t i = 0; i < count; i++) {
 		if (buckets[i].head) {
 			*list = buckets[i].head;
 			list = &buckets[i].tail->next;
 		}
 	}
-	*list = NULL;
-	free(buckets);
-	return 0;
+	if (later.tail)
+		later.tail->next = NULL;
+	*list = later.head;
+	return list;
+}
+
+void info_reorder(struct fi_info **list, const struct ranking *ranking)
+{
+	size_t slots = ranking->node->nic_count + 1;
+
+	/* A wildcard listener at the head must go on listening everywhere. */
+	while (*list && entry_is_wildcard(*list))
+		list = &(*list)->next;
+
+	for (size_t first = 0; first < slots; first += BUCKETS_PER_PASS)
+		list = sort_slots(list, ranking, first,
+				  slots - first < BUCKETS_PER_PASS ?
+					  slots - first :
+					  BUCKETS_PER_PASS);
 }

@@ -109,8 +109,7 @@ const char *fault_in_applying(size_t limit)
 {
 	const char *fault;
 
-	if (info_reorder(&fixture.list, &fixture.ranking))
-		return "reordering failed";
+	info_reorder(&fixture.list, &fixture.ranking);
 	fault = fault_in_permutation();
 	if (!fault)
 		fault = fault_in_order();

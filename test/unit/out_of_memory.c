@@ -116,7 +116,9 @@ static int reorder(const char *policy, const char *target)
 {
 	int ret = decide(policy, target);
 
-	return ret ? ret : info_reorder(&fixture.list, &fixture.ranking);
+	if (!ret)
+		info_reorder(&fixture.list, &fixture.ranking);
+	return ret;
 }
 
 static int reorder_for_gpu(void)

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* Which NIC an entry stands for, and reordering a list. */
+#include <stdio.h>
+
 #include "check.h"
 #include "groups.h"
 #include "info/entry.h"
@@ -9,7 +11,7 @@ static const char *reordered(const char *names)
 {
 	add_entries(names);
 	assert_int_equal(decide("auto", "gpu:3"), 0);
-	assert_int_equal(info_reorder(&fixture.list, &fixture.ranking), 0);
+	info_reorder(&fixture.list, &fixture.ranking);
 	return listed();
 }
 
@@ -18,6 +20,22 @@ TEST(the_entries_of_a_nic_move_together_in_their_order)
 	add_sample_machine();
 	assert_string_equal(reordered("mlx5_0 mlx5_2 mlx5_3 mlx5_0 mlx5_3"),
 			    "mlx5_3/2 mlx5_3/4 mlx5_2/1 mlx5_0/0 mlx5_0/3");
+}
+
+TEST(hundreds_of_nics_take_several_passes)
+{
+	add_sample_machine();
+	for (int i = 0; i < 600; i++) {
+		char name[16], addr[16];
+
+		snprintf(name, sizeof(name), "far%d", i);
+		snprintf(addr, sizeof(addr), "0001:%02x:%02x.0", i / 32,
+			 i % 32);
+		add_nic(name, addr, UNKNOWN, 200);
+	}
+	assert_string_equal(
+		reordered("far599 other far300 far0 mlx5_3 far300"),
+		"mlx5_3/4 far0/3 far300/2 far300/5 far599/0 other/1");
 }
 
 TEST(the_list_may_lack_the_best_nic_or_be_empty)
@@ -78,7 +96,7 @@ TEST(an_entry_may_lack_any_attribute)
 	add_sample_machine();
 	assert_int_equal(decide("auto", "gpu:0"), 0);
 	info_correct_speeds(list, machine);
-	assert_int_equal(info_reorder(&list, &fixture.ranking), 0);
+	info_reorder(&list, &fixture.ranking);
 	info_limit(&list, 1, NULL);
 	assert_int_equal(info_pick_rails(list, &fixture.ranking, &rail, 1), 0);
 	assert_ptr_equal(list, &first);
@@ -89,6 +107,7 @@ int test_order(void)
 {
 	const struct CMUnitTest tests[] = {
 		CASE(the_entries_of_a_nic_move_together_in_their_order),
+		CASE(hundreds_of_nics_take_several_passes),
 		CASE(the_list_may_lack_the_best_nic_or_be_empty),
 		CASE(unknown_nics_keep_their_order_ahead_of_the_unusable),
 		CASE(a_wildcard_listener_at_the_head_stays_there),

@@ -223,7 +223,7 @@ TEST(nothing_is_lost_and_no_unusable_nic_is_chosen)
 static void describe_outcome(const struct plan *plan, char *text, size_t size)
 {
 	build_and_rank(plan);
-	assert_int_equal(info_reorder(&fixture.list, &fixture.ranking), 0);
+	info_reorder(&fixture.list, &fixture.ranking);
 	text[0] = '\0';
 	for (size_t i = 0; i < machine->nic_count; i++)
 		append_word(text, size,

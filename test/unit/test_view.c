@@ -27,7 +27,7 @@ static void take_view(void)
 static const char *reordered(const char *policy, const char *target)
 {
 	assert_int_equal(decide(policy, target), 0);
-	assert_int_equal(info_reorder(&fixture.list, &fixture.ranking), 0);
+	info_reorder(&fixture.list, &fixture.ranking);
 	return listed();
 }
 
