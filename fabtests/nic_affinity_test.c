@@ -109,7 +109,7 @@ int main(int argc, char **argv)
 		{"help", no_argument, NULL, 'h'},
 		{0},
 	};
-	const char *provider = "verbs", *only = NULL;
+	const char *provider = NULL, *only = NULL;
 	int option;
 
 	while ((option = getopt_long(argc, argv, "p:t:lh", options, NULL)) >
@@ -137,7 +137,7 @@ int main(int argc, char **argv)
 			optind < argc ? argv[optind] : only);
 		return EXIT_USAGE;
 	}
-	if (!is_verbs(provider)) {
+	if (provider && !is_verbs(provider)) {
 		printf("not run: the plugin is for verbs, not %s\n", provider);
 		return FI_ENODATA;
 	}
