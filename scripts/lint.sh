@@ -15,6 +15,7 @@ files() {
 
 # scripts PATTERN: the files whose first line matches.
 scripts() {
+	# shellcheck disable=SC2016 # the $0 is awk's
 	files | xargs awk -v pattern="$1" \
 		'FNR == 1 { if ($0 ~ pattern) print FILENAME; nextfile }'
 }
