@@ -6,19 +6,28 @@
 #define PADDING "\"'" SPAN_BLANKS
 #define SEPARATORS ",;" PADDING
 
+/* The first NIC that a setting means by the name, or NULL after a report. */
+static struct nic *named_nic(const struct node *node, const char *variable,
+			     struct span name, struct report *report)
+{
+	struct nic *nic = node_match_nic(node, name, NULL);
+
+	if (!nic)
+		report_line(report, REPORT_WARN_JOB,
+			    "%s: unknown NIC \"%.*s\"; " NIC_NAME_REMEDY,
+			    variable, SPAN_ARG(name));
+	return nic;
+}
+
 void override_excluded(struct node *node, const char *names,
 		       struct report *report)
 {
 	struct span rest = span_of(names), name;
 
 	while (span_next(&rest, SEPARATORS, &name)) {
-		struct nic *nic = node_match_nic(node, name, NULL);
+		struct nic *nic = named_nic(
+			node, "FI_VERBS_NIC_AFFINITY_EXCLUDE", name, report);
 
-		if (!nic)
-			report_line(report, REPORT_WARN_JOB,
-				    "FI_VERBS_NIC_AFFINITY_EXCLUDE: unknown "
-				    "NIC \"%.*s\"; " NIC_NAME_REMEDY,
-				    SPAN_ARG(name));
 		for (; nic; nic = node_match_nic(node, name, nic))
 			nic->excluded = true;
 	}
@@ -94,12 +103,7 @@ static void set_speed(struct node *node, struct span name, uint64_t mbps,
 			node->nics[i].override_mbps = mbps;
 		return;
 	}
-	nic = node_match_nic(node, name, NULL);
-	if (!nic)
-		report_line(report, REPORT_WARN_JOB,
-			    "FI_VERBS_NIC_SPEED: unknown NIC "
-			    "\"%.*s\"; " NIC_NAME_REMEDY,
-			    SPAN_ARG(name));
+	nic = named_nic(node, "FI_VERBS_NIC_SPEED", name, report);
 	for (; nic; nic = node_match_nic(node, name, nic))
 		nic->override_mbps = mbps;
 }
