@@ -63,7 +63,6 @@ void inquiry_start(struct inquiry *inquiry)
 	struct settings *settings = &inquiry->context.settings;
 
 	inquiry->context.report.emit = print_warning;
-	inquiry->context.wants_distances = true;
 
 	/* This starts libfabric, which reads libfabric.conf. */
 	inquiry->plugin_attached = plugin_is_attached();
@@ -97,7 +96,6 @@ static void read_capture(struct inquiry *inquiry)
 		     printable(path).text, printable(error.text).text);
 
 	/* A topology file that the environment names is this machine's. */
-	context->wants_distances = false;
 	if (topology && *topology)
 		unless_out_of_memory(topology_apply_file(
 			&context->node, topology, &context->report));
