@@ -85,9 +85,11 @@ static int getinfo(uint32_t version, const char *node, const char *service,
 	return ret;
 }
 
+/* A signal handler may call exit() on the thread that holds the lock. */
 static void cleanup(void)
 {
-	pthread_mutex_lock(&lock);
+	if (pthread_mutex_trylock(&lock))
+		return;
 	if (!retired)
 		affinity_free(&affinity);
 	retired = true;

@@ -1,6 +1,7 @@
 """Living in other people's processes."""
 import re
 import shutil
+import signal
 
 import pytest
 
@@ -32,6 +33,11 @@ def test_a_child_forked_while_a_thread_is_in_the_plugin_gets_a_whole_list():
                          "resume", policy="manual", device=f"pci:{GPU7}")
     assert parent.first == "mlx5_1"
     assert child.is_reordering_of(parent)
+
+
+def test_a_signal_handler_may_exit_while_its_thread_is_in_the_plugin(libfabric):
+    call(PLAIN, DGX1, "start", f"stall {GPU7} mlx5_1", "terminate-stalled", policy="manual",
+         device=f"pci:{GPU7}", LD_LIBRARY_PATH=libfabric, status=128 + signal.SIGTERM)
 
 
 @pytest.mark.parametrize("policy, nics", [("auto", GPU7_RANKING), ("off", DGX1_NICS)])

@@ -2,6 +2,7 @@
 /* Steps that use libfabric as any program would. */
 #include <pthread.h>
 #include <sched.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -175,8 +176,23 @@ static void resume(char *arg)
 	pthread_join(stalled, NULL);
 }
 
+/* As the PSM libraries do, which a distribution's libfabric may link. */
+static void exit_at_once(int number)
+{
+	exit(128 + number); /* NOLINT(bugprone-signal-handler) */
+}
+
+static void terminate_stalled(char *arg)
+{
+	(void) arg;
+	signal(SIGTERM, exit_at_once);
+	/* NOLINTNEXTLINE(bugprone-bad-signal-to-kill-thread) */
+	pthread_kill(stalled, SIGTERM);
+	pthread_join(stalled, NULL);
+}
+
 STEPS({"start", start}, {"list", list}, {"want-provider", want_provider},
       {"want-domain", want_domain}, {"want-fabric", want_fabric},
       {"open-fabric", open_fabric}, {"use-as-hints", use_as_hints},
       {"list-in-threads", list_in_threads}, {"stall", stall},
-      {"resume", resume})
+      {"resume", resume}, {"terminate-stalled", terminate_stalled})
