@@ -24,6 +24,9 @@ SETTINGS = {
     "limit": "FI_VERBS_NIC_AFFINITY_LIMIT",
     "exclude": "FI_VERBS_NIC_AFFINITY_EXCLUDE",
     "topology": "FI_VERBS_NIC_AFFINITY_TOPOLOGY",
+    "network": "FI_VERBS_NIC_AFFINITY_NETWORK",
+    "tree": "FI_VERBS_NIC_AFFINITY_TREE",
+    "verbose": "FI_VERBS_NIC_AFFINITY_VERBOSE",
     "speed": "FI_VERBS_NIC_SPEED",
 }
 

@@ -1,24 +1,33 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
  * Stand-in for the part of libibverbs and librdmacm that libfabric's verbs
- * provider calls during fi_getinfo().  It moves no data and opens no socket.
+ * provider calls during fi_getinfo(), for one call of libmlx5, and for libc's
+ * view of the network.  It moves no data and opens no socket.
  * Its table is filled before main() and never changes, so it needs no lock.
  */
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier) */
 #endif
+/* These would rename or inline the open() that is defined here. */
+#undef _FILE_OFFSET_BITS
+#undef _FORTIFY_SOURCE
 #include <dlfcn.h>
 #include <endian.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <ifaddrs.h>
 #include <net/if.h>
 #include <sched.h>
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 #include <arpa/inet.h>
+#include <netpacket/packet.h>
+#include <sys/syscall.h>
+#include <infiniband/ib.h>
 #include <infiniband/verbs.h>
 #include <rdma/rdma_cma.h>
 
@@ -30,14 +39,25 @@
 #undef ibv_get_device_list
 
 #define SYS_RDMA "/sys/class/infiniband"
-#define MAX_NICS 512
+#define MAX_NICS 4096		  /* as in simulator/nics.py */
 #define FIRST_ADDRESS 0x7f010001u /* 127.1.0.1; NIC i has this plus i */
 #define DEFAULT_SUBNET 0xfe80000000000000u
+#define DEFAULT_PKEY 0xffff
+
+union address {
+	struct sockaddr any;
+	struct sockaddr_in in;
+	struct sockaddr_in6 in6;
+	struct sockaddr_ib ib;
+	struct sockaddr_ll link;
+};
 
 static struct nic {
 	struct ibv_context ctx; /* first, so that a context is its NIC */
 	struct ibv_device dev;
 	char netdev[IF_NAMESIZE];
+	union address addr, mask;
+	char *data_direct;
 	uint64_t subnet, gbps;
 	bool up, ethernet, has_ip;
 } nics[MAX_NICS];
@@ -53,7 +73,41 @@ static uint64_t take_number(char **row, int base, uint64_t absent)
 	return word && *word ? strtoull(word, NULL, base) : absent;
 }
 
-/* NAME NETDEV GBPS UP ETHERNET [IP SUBNET]; a slash in NAME is a space. */
+static union address ipv4(uint32_t number)
+{
+	return (union address){
+		.in = {.sin_family = AF_INET, .sin_addr = {htonl(number)}}};
+}
+
+/* Leaves addr alone unless the text is a numeric IP address. */
+static bool parse_ip(const char *text, union address *addr)
+{
+	union address v4 = {.in.sin_family = AF_INET};
+	union address v6 = {.in6.sin6_family = AF_INET6};
+	char bare[INET6_ADDRSTRLEN];
+
+	snprintf(bare, sizeof(bare), "%.*s", (int) strcspn(text, "%"), text);
+	if (inet_pton(AF_INET, bare, &v4.in.sin_addr) == 1)
+		*addr = v4;
+	else if (inet_pton(AF_INET6, bare, &v6.in6.sin6_addr) == 1)
+		*addr = v6;
+	else
+		return false;
+	return true;
+}
+
+static void take_address(char **row, union address *addr, uint32_t absent)
+{
+	const char *word = strsep(row, " \n");
+
+	if (!word || !parse_ip(word, addr))
+		*addr = ipv4(absent);
+}
+
+/*
+ * NAME NETDEV GBPS UP ETHERNET [IP SUBNET [ADDRESS NETMASK [DATA_DIRECT]]]
+ * A slash in NAME is a space, and a dash is the default address or netmask.
+ */
 static bool parse_nic(char *row, struct nic *nic)
 {
 	char *name = strsep(&row, " "), *netdev = strsep(&row, " ");
@@ -71,6 +125,10 @@ static bool parse_nic(char *row, struct nic *nic)
 	nic->ethernet = take_number(&row, 10, false);
 	nic->has_ip = take_number(&row, 10, true);
 	nic->subnet = take_number(&row, 16, DEFAULT_SUBNET);
+	take_address(&row, &nic->addr, FIRST_ADDRESS + (nic - nics));
+	take_address(&row, &nic->mask, 0xffff0000);
+	if (row && *row == '/')
+		nic->data_direct = strdup(strsep(&row, " \n"));
 	nic->dev.node_type = IBV_NODE_CA;
 	nic->dev.transport_type = IBV_TRANSPORT_IB;
 	nic->ctx.device = &nic->dev;
@@ -81,7 +139,7 @@ __attribute__((constructor)) static void load_nics(void)
 {
 	const char *writable = getenv("NODESIM_WRITABLE");
 	FILE *list = fopen("/sys/nodesim-nics", "re");
-	char row[256];
+	char row[4096];
 
 	if (!list)
 		return;
@@ -212,7 +270,8 @@ int ibv_query_port(struct ibv_context *context, uint8_t port_num,
 	attr->state = is_up(nic) ? IBV_PORT_ACTIVE : IBV_PORT_DOWN;
 	attr->max_mtu = attr->active_mtu = IBV_MTU_4096;
 	attr->max_msg_sz = 1 << 30;
-	attr->gid_tbl_len = attr->pkey_tbl_len = 0;
+	attr->gid_tbl_len = 2;
+	attr->pkey_tbl_len = 1;
 	attr->link_layer = nic->ethernet ? IBV_LINK_LAYER_ETHERNET :
 					   IBV_LINK_LAYER_INFINIBAND;
 	attr->active_speed = attr->active_width = 1;
@@ -225,13 +284,69 @@ int ibv_query_port(struct ibv_context *context, uint8_t port_num,
 	return 0;
 }
 
+/* Slot 0 is the port's own.  Under RoCE, slot 1 is its IP address. */
+static union ibv_gid gid_of(const struct nic *nic, int slot)
+{
+	bool by_ip = slot == 1 && nic->ethernet && nic->has_ip;
+	union ibv_gid gid = {0};
+
+	if (!slot) {
+		gid.global.subnet_prefix = htobe64(nic->subnet);
+		gid.global.interface_id = htobe64(nic - nics + 1);
+	} else if (by_ip && nic->addr.any.sa_family == AF_INET6) {
+		memcpy(gid.raw, &nic->addr.in6.sin6_addr, sizeof(gid.raw));
+	} else if (by_ip) {
+		gid.raw[10] = gid.raw[11] = 0xff;
+		memcpy(&gid.raw[12], &nic->addr.in.sin_addr, 4);
+	}
+	return gid;
+}
+
 int ibv_query_gid(struct ibv_context *context, uint8_t port_num, int index,
 		  union ibv_gid *gid)
 {
-	gid->global.subnet_prefix = htobe64(((struct nic *) context)->subnet);
-	gid->global.interface_id = 0;
+	*gid = gid_of((struct nic *) context, index);
 	return 0;
 }
+
+int ibv_query_pkey(struct ibv_context *context, uint8_t port_num, int index,
+		   __be16 *pkey)
+{
+	*pkey = index ? 0 : htobe16(DEFAULT_PKEY);
+	return 0;
+}
+
+static bool mlx5_is(const char *kind)
+{
+	const char *value = getenv("NODESIM_MLX5");
+
+	return value && !strcmp(value, kind);
+}
+
+static int data_direct_path(struct ibv_context *context, char *buf, size_t size)
+{
+	const char *path = ((struct nic *) context)->data_direct;
+
+	if (mlx5_is("refuses"))
+		return EOPNOTSUPP;
+	if (!path)
+		return ENODEV;
+	if (strlen(path) >= size)
+		return ENOSPC;
+	memcpy(buf, path, strlen(path) + 1);
+	return 0;
+}
+
+/* dlsym() calls this and returns its result, so the function can be absent. */
+__attribute__((used)) static __typeof__(data_direct_path) *
+find_data_direct(void)
+{
+	return mlx5_is("lacks") ? NULL : data_direct_path;
+}
+
+int mlx5dv_get_data_direct_sysfs_path(struct ibv_context *context, char *buf,
+				      size_t size)
+	__attribute__((ifunc("find_data_direct")));
 
 struct ibv_pd *ibv_alloc_pd(struct ibv_context *context)
 {
@@ -310,17 +425,44 @@ void rdma_destroy_ep(struct rdma_cm_id *id)
 	free(id);
 }
 
+static socklen_t size_of(const union address *addr)
+{
+	if (addr->any.sa_family == AF_IB)
+		return sizeof(addr->ib);
+	return addr->any.sa_family == AF_INET6 ? sizeof(addr->in6) :
+						 sizeof(addr->in);
+}
+
+static bool has_address(const struct nic *nic, const union address *addr)
+{
+	if (addr->any.sa_family == AF_IB) {
+		for (int slot = 0; slot < 2; slot++) {
+			union ibv_gid gid = gid_of(nic, slot);
+
+			if (gid.global.interface_id &&
+			    !memcmp(gid.raw, addr->ib.sib_addr.sib_raw, 16))
+				return true;
+		}
+		return false;
+	}
+	if (!nic->has_ip || addr->any.sa_family != nic->addr.any.sa_family)
+		return false;
+	if (addr->any.sa_family == AF_INET)
+		return addr->in.sin_addr.s_addr == nic->addr.in.sin_addr.s_addr;
+	return IN6_ARE_ADDR_EQUAL(&addr->in6.sin6_addr,
+				  &nic->addr.in6.sin6_addr);
+}
+
 int rdma_bind_addr(struct rdma_cm_id *id, struct sockaddr *addr)
 {
-	const struct sockaddr_in *sin = (struct sockaddr_in *) addr;
-	uint32_t i;
+	union address wanted = {.any.sa_family = addr->sa_family};
 
-	if (addr->sa_family != AF_INET)
-		return 0;
-	i = ntohl(sin->sin_addr.s_addr) - FIRST_ADDRESS;
-	id->route.addr.src_sin = *sin;
-	id->verbs = i < (uint32_t) nic_count && nics[i].has_ip ? &nics[i].ctx :
-								 NULL;
+	memcpy(&wanted, addr, size_of(&wanted));
+	memcpy(&id->route.addr.src_storage, &wanted, size_of(&wanted));
+	id->verbs = NULL;
+	for (int i = 0; i < nic_count && !id->verbs; i++)
+		if (has_address(&nics[i], &wanted))
+			id->verbs = &nics[i].ctx;
 	return 0;
 }
 
@@ -331,32 +473,33 @@ int rdma_resolve_addr(struct rdma_cm_id *id, struct sockaddr *src_addr,
 	return -1;
 }
 
-/* Numeric IPv4 only; any other node is the loopback address. */
+/* Numeric addresses only; any other node is the loopback address. */
 int rdma_getaddrinfo(const char *node, const char *service,
 		     const struct rdma_addrinfo *hints,
 		     struct rdma_addrinfo **res)
 {
-	struct sockaddr_in *sin = calloc(1, sizeof(*sin));
+	union address *addr = malloc(sizeof(*addr));
 	struct rdma_addrinfo *info = malloc(sizeof(*info));
 
-	if (!sin || !info) {
-		free(sin);
+	if (!addr || !info) {
+		free(addr);
 		free(info);
 		errno = ENOMEM;
 		return -1;
 	}
-	sin->sin_family = AF_INET;
-	if (hints && hints->ai_src_len == sizeof(*sin))
-		*sin = *(struct sockaddr_in *) hints->ai_src_addr;
-	else if (node && inet_pton(AF_INET, node, &sin->sin_addr) != 1)
-		sin->sin_addr.s_addr = htonl(INADDR_LOOPBACK);
+	*addr = ipv4(INADDR_ANY);
+	if (hints && hints->ai_src_len && hints->ai_src_len <= sizeof(*addr))
+		memcpy(addr, hints->ai_src_addr, hints->ai_src_len);
+	else if (node && !parse_ip(node, addr))
+		*addr = ipv4(INADDR_LOOPBACK);
 	*info = (struct rdma_addrinfo){
 		.ai_flags = RAI_PASSIVE,
-		.ai_family = AF_INET,
+		.ai_family = addr->any.sa_family,
 		.ai_qp_type = IBV_QPT_RC,
-		.ai_port_space = RDMA_PS_TCP,
-		.ai_src_addr = (struct sockaddr *) sin,
-		.ai_src_len = sizeof(*sin),
+		.ai_port_space =
+			addr->any.sa_family == AF_IB ? RDMA_PS_IB : RDMA_PS_TCP,
+		.ai_src_addr = &addr->any,
+		.ai_src_len = size_of(addr),
 	};
 	*res = info;
 	return 0;
@@ -364,34 +507,58 @@ int rdma_getaddrinfo(const char *node, const char *service,
 
 struct interface {
 	struct ifaddrs ifa;
-	struct sockaddr_in addr, mask;
+	union address addr, mask;
 };
 
+/* Without an address it is the interface's link-layer entry. */
+static void add_interface(struct interface *all, int *count, const char *name,
+			  unsigned flags, const union address *addr,
+			  const union address *mask)
+{
+	struct interface *next = &all[*count];
+
+	next->ifa.ifa_name = (char *) name;
+	next->ifa.ifa_flags = flags;
+	next->ifa.ifa_addr = &next->addr.any;
+	next->addr.any.sa_family = AF_PACKET;
+	if (addr) {
+		next->addr = *addr;
+		next->mask = *mask;
+		next->ifa.ifa_netmask = &next->mask.any;
+	}
+	if ((*count)++)
+		next[-1].ifa.ifa_next = &next->ifa;
+}
+
+/* As in Linux: every link, then the IPv4 addresses, then the IPv6 ones. */
 int getifaddrs(struct ifaddrs **ifap)
 {
-	struct interface *all = calloc(nic_count + 1, sizeof(*all));
+	static const sa_family_t families[] = {AF_PACKET, AF_INET, AF_INET6};
+	const union address lo = ipv4(INADDR_LOOPBACK), mask = ipv4(0xff000000);
+	struct interface *all = calloc(2 * nic_count + 2, sizeof(*all));
 	int count = 0;
 
 	if (!all)
 		return -1;
-	for (int i = 0; i < nic_count; i++) {
-		struct interface *next = &all[count];
+	for (size_t f = 0; f < sizeof(families) / sizeof(*families); f++) {
+		bool link = families[f] == AF_PACKET;
 
-		if (!nics[i].has_ip || !is_plugged(&nics[i]))
-			continue;
-		next->addr.sin_family = next->mask.sin_family = AF_INET;
-		next->addr.sin_addr.s_addr = htonl(FIRST_ADDRESS + i);
-		next->mask.sin_addr.s_addr = htonl(0xffff0000);
-		next->ifa.ifa_name = nics[i].netdev;
-		next->ifa.ifa_flags = IFF_UP | IFF_RUNNING;
-		next->ifa.ifa_addr = (struct sockaddr *) &next->addr;
-		next->ifa.ifa_netmask = (struct sockaddr *) &next->mask;
-		if (count++)
-			next[-1].ifa.ifa_next = &next->ifa;
+		if (families[f] != AF_INET6)
+			add_interface(all, &count, "lo",
+				      IFF_UP | IFF_RUNNING | IFF_LOOPBACK,
+				      link ? NULL : &lo, &mask);
+		for (const struct nic *nic = nics; nic < nics + nic_count;
+		     nic++) {
+			bool addressed = nic->has_ip &&
+					 nic->addr.any.sa_family == families[f];
+
+			if ((link || addressed) && is_plugged(nic))
+				add_interface(
+					all, &count, nic->netdev,
+					IFF_UP | (nic->up ? IFF_RUNNING : 0),
+					link ? NULL : &nic->addr, &nic->mask);
+		}
 	}
-	/* Callers expect an interface, and Linux always has this one. */
-	if (!count)
-		all->ifa.ifa_name = (char *) "lo";
 	*ifap = &all->ifa;
 	return 0;
 }
@@ -436,15 +603,74 @@ int sched_setaffinity(pid_t pid, size_t size, const cpu_set_t *set)
 }
 
 /*
- * Verbs searches the kernel's symbols for GPU memory support.  The host's would
+ * A mount on these files would bar a nested namespace from mounting /proc.
+ * Verbs searches the kernel's symbols for GPU memory support: the host's would
  * change the node's entries, and reading them is most of a start.
  */
+static const char *on_node(const char *path)
+{
+	static const char *const files[][2] = {
+		{"/proc/kallsyms", "/dev/null"},
+		{"/proc/net/route", "/sys/nodesim-route"},
+		{"/proc/self/net/route", "/sys/nodesim-route"},
+		{"/proc/net/ipv6_route", "/sys/nodesim-ipv6_route"},
+		{"/proc/self/net/ipv6_route", "/sys/nodesim-ipv6_route"},
+	};
+
+	if (strncmp(path, "/proc/", strlen("/proc/")) != 0)
+		return path;
+	for (size_t i = 0; i < sizeof(files) / sizeof(*files); i++)
+		if (!strcmp(path, files[i][0]))
+			return files[i][1];
+	return path;
+}
+
 FILE *fopen(const char *filename, const char *modes)
 {
 	FILE *(*next)(const char *, const char *) = dlsym(RTLD_NEXT, "fopen");
 
-	return next(strcmp(filename, "/proc/kallsyms") ? filename : "/dev/null",
-		    modes);
+	return next(on_node(filename), modes);
 }
+
+/* Not through dlsym(), which would take the loader's lock for each file. */
+static int open_on_node(int fd, const char *file, int oflag, va_list rest)
+{
+	bool creates = (oflag & O_CREAT) || (oflag & O_TMPFILE) == O_TMPFILE;
+
+	return (int) syscall(SYS_openat, fd, on_node(file), oflag,
+			     creates ? va_arg(rest, mode_t) : 0);
+}
+
+int openat(int fd, const char *file, int oflag, ...)
+{
+	va_list rest;
+	int ret;
+
+	va_start(rest, oflag);
+	ret = open_on_node(fd, file, oflag, rest);
+	va_end(rest);
+	return ret;
+}
+
+int open(const char *file, int oflag, ...)
+{
+	va_list rest;
+	int ret;
+
+	va_start(rest, oflag);
+	ret = open_on_node(AT_FDCWD, file, oflag, rest);
+	va_end(rest);
+	return ret;
+}
+
+/* The names that programs built with large files or fortification call. */
+#define ALIAS(name, of) __typeof__(of)(name) __attribute__((alias(#of)))
+ALIAS(fopen64, fopen);
+ALIAS(open64, open);
+ALIAS(__open_2, open);
+ALIAS(__open64_2, open);
+ALIAS(openat64, openat);
+ALIAS(__openat_2, openat);
+ALIAS(__openat64_2, openat);
 
 /* NOLINTEND(bugprone-easily-swappable-parameters) */

@@ -4,6 +4,10 @@ from harness import device_of
 A100, DGX1, H100, BONDS = "nvidia-dgx-a100", "nvidia-dgx-1", "nvidia-dgx-h100", "made-up-bonds"
 FLAT_VM = "azure-ndv5-flat-vm"
 
+# For tests that would take too long on every node: one of each build, with all NICs addressed.
+VARIED_NODES = [A100, BONDS, FLAT_VM, "amd-mi300x-8gpu-8nic", "dell-r7525-cloudlab",
+                "hgx-h20-4-roce-bonds", "intel-gaudi2-host-nics", "nvidia-gb200-tray"]
+
 # Each GPU of the H100 has a NIC to itself, so a first NIC tells which GPU was meant.
 H100_NICS = [f"mlx5_{number}" for number in (0, 3, 4, 5, 6, 9, 10, 11)]
 

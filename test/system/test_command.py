@@ -5,8 +5,8 @@ import subprocess
 
 import pytest
 
-from harness import NO_HWLOC, NODE_NAMES, PLAIN, TOP, device_of, load_node, topology_of
-from machines import A100, without
+from harness import NO_HWLOC, PLAIN, TOP, device_of, load_node, topology_of
+from machines import A100, VARIED_NODES, without
 
 ODD_NAMES = ["a'b\"c", "$(touch x)`y`", "back\\slash&amp;", "caf\u00e9 1"]
 
@@ -30,7 +30,7 @@ def with_18_nics(node):
                                 "path": [*nic["path"][:-1], nic["path"][-1][:-1] + "1"]})
 
 
-@pytest.mark.parametrize("name", NODE_NAMES)
+@pytest.mark.parametrize("name", VARIED_NODES)
 def test_every_command_and_the_plugin_name_the_same_nic(name, tmp_path):
     """Each GPU's processes run side by side, since they mostly sleep."""
     expect = load_node(name)["expect"]

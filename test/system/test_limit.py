@@ -42,9 +42,9 @@ def test_a_limit_never_empties_what_stock_would_return(libfabric):
     assert whole == limited
 
 
-def test_rxm_gets_the_next_nic_where_the_best_has_no_address(derive, libfabric):
-    [answer] = lists(PLAIN, derive(DGX1, with_nics(mlx5_3={"ip": False})), [{"limit": 1}],
-                     LD_LIBRARY_PATH=libfabric, **AUTO)
+def test_rxm_gets_the_next_nic_where_the_best_has_datagram_entries_alone(derive, libfabric):
+    [answer] = lists(PLAIN, derive(DGX1, with_nics(mlx5_3={"netdev": "other0"})), [{"limit": 1}],
+                     FI_VERBS_IFACE="ib", LD_LIBRARY_PATH=libfabric, **AUTO)
     assert answer.nics("verbs;ofi_rxm") == ["mlx5_2"]
     assert answer.nics("verbs;ofi_rxd") == ["mlx5_3"]
 

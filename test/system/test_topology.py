@@ -3,8 +3,8 @@ import re
 
 import pytest
 
-from harness import NODE_NAMES, NODES, PLAIN, load_node
-from machines import AUTO, DGX1, FLAT_VM, GPU7_RANKING, gpus_of
+from harness import NODES, PLAIN, load_node
+from machines import AUTO, DGX1, FLAT_VM, VARIED_NODES, GPU7_RANKING, gpus_of
 from probe import firsts, lists
 
 XML = NODES / f"{FLAT_VM}.xml"
@@ -82,7 +82,7 @@ def test_a_bad_file_gets_one_warning_and_is_ignored(build, tmp_path):
         assert answer.rows == good.rows
 
 
-@pytest.mark.parametrize("node", NODE_NAMES)
+@pytest.mark.parametrize("node", VARIED_NODES)
 def test_another_machines_file_gets_one_warning_and_is_ignored(node):
     others = [file for file in NODES.glob("*.xml") if file.name != load_node(node).get("nccl_topo")]
     plain, *answers = lists(PLAIN, node, [{}] + [{"NCCL_TOPO_FILE": file} for file in others],

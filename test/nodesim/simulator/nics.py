@@ -2,12 +2,15 @@
 import os
 
 from .netdevs import VIRTUAL, bond_owners, write_bond, write_netdev
+from .routes import address_of, write_routes
 from .tree import Json, Tree
 
 DEFAULT_SUBNET = "fe80000000000000"
 
 # Real tables have hundreds, which would only slow the tests.
 GID_SLOTS = 8
+
+MAX_NICS = 4096  # as in fake_verbs.c
 
 
 def check_name(name: str) -> None:
@@ -20,6 +23,11 @@ def subnet_of(nic: Json) -> int:
     if subnet >> 64:
         raise ValueError(f"subnet {nic['subnet']} does not fit in 64 bits")
     return subnet
+
+
+def port_gbps(nic: Json) -> float:
+    gbps: float = nic.get("port_gbps", nic["gbps"])
+    return gbps
 
 
 def rate_of(gbps: float) -> str:
@@ -40,34 +48,32 @@ def write_parent(tree: Tree, nic: Json, index: int, function: str) -> str:
     return f"{function}/{name}"
 
 
-def write_gid_table(tree: Tree, nic: Json, folder: str, netdev: str) -> None:
-    """An empty slot is a folder: it opens, and then fails to read."""
-    used = nic.get("gid_index", 0) if nic["link"] == "Ethernet" else None
-    for slot in range(max(GID_SLOTS, (used or 0) + 1)):
-        if slot == used:
-            tree.put(folder, **{str(slot): netdev})
+def write_port_tables(tree: Tree, nic: Json, guid: int, port: str, netdev: str) -> None:
+    """A slot without an interface is a folder: it opens, and then fails to read."""
+    roce = nic["link"] == "Ethernet"
+    used = nic.get("gid_index", 0) if roce else 0
+    for slot in range(max(GID_SLOTS, used + 1)):
+        gid = subnet_of(nic) << 64 | guid if slot == used else 0
+        tree.put(f"{port}/gids", **{str(slot): gid.to_bytes(16, "big").hex(":", 2)})
+        if roce and slot == used:
+            tree.put(f"{port}/gid_attrs/ndevs", **{str(slot): netdev})
         else:
-            tree.folder(f"{folder}/{slot}")
+            tree.folder(f"{port}/gid_attrs/ndevs/{slot}")
+    tree.put(f"{port}/pkeys", **{"0": "0xffff"})
 
 
-def write_rdma_device(tree: Tree, nic: Json, index: int, parent: str, netdev: str) -> str:
+def write_rdma_device(tree: Tree, nic: Json, guid: int, parent: str, netdev: str) -> None:
     up = nic.get("up", True)
     folder = f"{VIRTUAL if nic.get('soft') else parent}/infiniband/{nic['name']}"
-    tree.put(folder, node_type="1: CA", node_guid=f"0000:0000:0000:{index + 1:04x}")
+    tree.put(folder, node_type="1: CA", node_guid=f"0000:0000:0000:{guid:04x}")
     tree.put(f"{folder}/ports/1", state="4: ACTIVE" if up else "1: DOWN", link_layer=nic["link"],
-             phys_state="5: LinkUp" if up else "3: Disabled", rate=rate_of(nic["gbps"]))
-    write_gid_table(tree, nic, f"{folder}/ports/1/gid_attrs/ndevs", netdev)
+             phys_state="5: LinkUp" if up else "3: Disabled", rate=rate_of(port_gbps(nic)))
+    write_port_tables(tree, nic, guid, f"{folder}/ports/1", netdev)
     if nic.get("soft"):
         tree.put(folder, parent=netdev)
     else:
         tree.link(f"{folder}/device", parent)
     tree.link(f"/sys/class/infiniband/{nic['name']}", folder)
-    return folder
-
-
-def write_gid(tree: Tree, nic: Json, index: int, folder: str) -> None:
-    gid = (subnet_of(nic) << 64 | index + 1).to_bytes(16, "big")
-    tree.put(f"{folder}/ports/1/gids", **{"0": gid.hex(":", 2)})
 
 
 def write_uverbs(tree: Tree, nic: Json, index: int, parent: str) -> None:
@@ -79,35 +85,47 @@ def write_uverbs(tree: Tree, nic: Json, index: int, parent: str) -> None:
         tree.file(f"/dev/infiniband/uverbs{index}")
 
 
-def verbs_row(nic: Json, netdev: str) -> str:
+def verbs_row(nic: Json, netdev: str, functions: dict[str, str]) -> str:
+    """It ends after the last field that the NIC has a key for."""
     # No name has a slash, so one can stand for a space.
-    row = [nic["name"].replace(" ", "/"), netdev[:15], int(nic["gbps"]),
+    row = [nic["name"].replace(" ", "/"), netdev[:15], int(port_gbps(nic)),
            int(nic.get("up", True)), int(nic["link"] == "Ethernet")]
-    if "ip" in nic or "subnet" in nic:
+    if nic.keys() & {"ip", "subnet", "address", "data_direct"}:
         row += [int(nic.get("ip", True)), f"{subnet_of(nic):x}"]
+    if "address" in nic:
+        row += [address_of(nic).ip, address_of(nic).netmask]
+    elif "data_direct" in nic:
+        row += ["-", "-"]
+    if "data_direct" in nic:
+        row.append(functions[nic["data_direct"]].removeprefix("/sys"))
     return " ".join(map(str, row))
 
 
 def write_nics(tree: Tree, node: Json, functions: dict[str, str]) -> None:
     nics = [device for device in node["devices"] if device["kind"] == "nic"]
+    if len(nics) > MAX_NICS:
+        raise ValueError(f"a node has at most {MAX_NICS} NICs")
     parents = {nic["name"]: write_parent(tree, nic, index, functions[nic["path"][-1]])
                for index, nic in enumerate(nics)}
     bonded: dict[str, str] = {}
     for bond in node.get("bonds", []):
         bonded.update(dict.fromkeys(bond_owners(bond), write_bond(tree, bond, parents)))
 
-    keys, rows = {key for nic in nics for key in nic}, []
+    keys = {key for nic in nics for key in nic}
+    listed: list[tuple[Json, str]] = []
     for index, nic in enumerate(nics):
         name, parent = nic["name"], parents[nic["name"]]
         check_name(name)
         netdev = bonded.get(name) or nic.get("netdev") or f"net{index}"
         if name not in bonded:
             write_netdev(tree, parent, netdev, nic["gbps"], nic.get("up", True))
-        folder = write_rdma_device(tree, nic, index, parent, netdev)
-        if "subnet" in keys:
-            write_gid(tree, nic, index, folder)
         if "accessible" in keys:
             write_uverbs(tree, nic, index, parent)
         if nic.get("accessible", True):
-            rows.append(verbs_row(nic, netdev))
+            listed.append((nic, netdev))
+        # The stand-in knows a port's GUID by its row.
+        guid = len(listed) if nic.get("accessible", True) else MAX_NICS + index + 1
+        write_rdma_device(tree, nic, guid, parent, netdev)
+    rows = [verbs_row(nic, netdev, functions) for nic, netdev in listed]
     tree.put("/sys", **{"nodesim-nics": "\n".join(rows)})
+    write_routes(tree, listed)

@@ -16,6 +16,7 @@ MODELS = {
     "Ethernet": (0x15B3, 0x1021, 0x020000, "mlx5_core"),
     "bridge": (0x1000, 0xC030, 0x060400, "pcieport"),
     "other": (0x144D, 0xA824, 0x010802, "nvme"),
+    "dma": (0x15B3, 0x2100, 0x080100, "mlx5_ib"),
 }
 DEFAULT_LINK = "32x16"
 
@@ -31,12 +32,21 @@ def link_files(which: str, pcie: str) -> dict[str, str]:
     return {f"{which}_link_speed": f"{float(speed):.1f} GT/s PCIe", f"{which}_link_width": lanes}
 
 
+def identity(device: Json) -> tuple[int, int, int, str]:
+    """A row as in MODELS."""
+    given = int(device["device_id"], 16) if "device_id" in device else None
+    if given is not None and given >> 16:
+        raise ValueError(f"device_id {device['device_id']} does not fit in 16 bits")
+    other = "dma" if given == MODELS["dma"][1] else "other"
+    vendor, product, pci_class, driver = MODELS[device.get("vendor") or device.get("link") or other]
+    return vendor, product if given is None else given, pci_class, driver
+
+
 def write_function(tree: Tree, folder: str, device: Json, buses: set[int],
                    numas: list[Json]) -> None:
     """The device itself or, given the buses below it, a bridge on its path."""
     address = folder.rpartition("/")[2]
-    model = "bridge" if buses else device.get("vendor") or device.get("link") or "other"
-    vendor, product, pci_class, driver = MODELS[model]
+    vendor, product, pci_class, driver = MODELS["bridge"] if buses else identity(device)
     config = bytearray(256)
     struct.pack_into("<HH4xI", config, 0, vendor, product, pci_class << 8)
     if buses:
