@@ -3,17 +3,19 @@ import json
 import os
 import re
 import subprocess
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 
 from guest import BOND, GPUS, HERE, OWN_NICS, Guest
-from harness import PLAIN
+from harness import PLAIN, device_of, load_node
 
 # One worker runs them all, so that they share a boot.
 pytestmark = pytest.mark.xdist_group("guest")
 
 MPICH = Path(os.environ["NICAFF_MPICH"]).resolve() if os.environ.get("NICAFF_MPICH") else None
+MACHINE = HERE / "machine.json"
 FIRST_IN_STOCK_ORDER = "rxe_nic0"
 RECIPE = {"policy": "auto", "device": "gpu:rank", "limit": 1}
 NO_PLUGIN = {"FI_PROVIDER_PATH": "/nonexistent"}
@@ -70,6 +72,23 @@ def dead_member(guest):
         set_member(guest, "up", 200000)
 
 
+@contextmanager
+def without_addresses(guest, nics):
+    def change(verb, wait):
+        # The kernel updates the GID table a little later.
+        guest.run("\n".join(
+            f"""ip address {verb} {nic['address']} dev {nic['netdev']}
+            {wait} grep -q :ffff: /sys/class/infiniband/{nic['name']}/ports/1/gids/1
+            do sleep 0.1; done"""
+            for nic in (device_of(load_node(MACHINE), name) for name in nics)))
+
+    try:
+        change("delete", "while")
+        yield
+    finally:
+        change("replace", "until")
+
+
 # The rig
 
 
@@ -77,6 +96,37 @@ def test_a_hung_script_fails_alone_and_leaves_nothing_running(guest):
     with pytest.raises(AssertionError, match="timed out"):
         guest.run("setsid flock /run/hung sleep infinity & wait", timeout=5)
     guest.run("flock /run/hung true")
+
+
+# The simulator against the kernel
+
+LISTINGS = """fi_info -p verbs -v; echo =; FI_VERBS_IFACE=nic3 fi_info -p verbs -v; echo =
+    cat /proc/net/route"""
+
+
+def essentials(output):
+    """Each listing's entries, less their GIDs and the hardware's limits; and the routes."""
+    *listings, routes = re.sub(r"\[fe80::.*?\]", "[GID]", output).split("\n=\n")
+    entry = (r"^    addr_format: (\S+).*?src_addr: (\S+).*? type: (\S+)\s+protocol: (\S+)"
+             r".*?fi_domain_attr:.*? name: (\S+).*?fi_fabric_attr:\s+name: (\S+)"
+             r"\s+prov_name: (\S+)")
+    return [re.findall(entry, text, re.M | re.S) for text in listings], sorted(routes.splitlines())
+
+
+@pytest.mark.parametrize("bare", [[], ["rxe_nic3"], [*OWN_NICS, BOND]],
+                         ids=["all-addressed", "one-not", "none"])
+def test_the_simulator_lists_what_the_kernel_does(guest, derive, libfabric, bare):
+    def strip(node):
+        for name in bare:
+            del device_of(node, name)["address"]
+            device_of(node, name)["ip"] = False
+
+    variables = {"LD_LIBRARY_PATH": libfabric, **NO_PLUGIN}
+    with without_addresses(guest, bare):
+        real = essentials(guest.run(LISTINGS, **variables).stdout)
+    assert {"FI_SOCKADDR_IB", "FI_ADDR_IB_UD"} <= {entry[0] for entry in real[0][0]}
+    assert real == essentials(
+        PLAIN.run(derive(MACHINE, strip), "sh", "-ec", LISTINGS, **variables).stdout)
 
 
 # Stock fi_pingpong
@@ -121,9 +171,16 @@ each_mpi = pytest.mark.parametrize("mpi", [
     pytest.param("mpich", marks=pytest.mark.skipif(not MPICH, reason="NICAFF_MPICH is not set"))])
 
 
+def run_ranks(guest, programs, mpi, **variables):
+    return guest.run(f"{LAUNCHERS[mpi]} -n 4 '{programs / mpi}'", **variables)
+
+
 def nics_of_ranks(guest, programs, mpi, **variables):
+    return carriers_in(run_ranks(guest, programs, mpi, **variables).stdout)
+
+
+def carriers_in(output):
     """For each of four ranks, the one device that carried its 1 MiB."""
-    output = guest.run(f"{LAUNCHERS[mpi]} -n 4 '{programs / mpi}'", **variables).stdout
     # The other devices send a few acknowledgements.
     carriers = sorted((int(rank), nic)
                       for rank, nic, packets in re.findall(r"^(\d) (\S+) (\d+)$", output, re.M)
@@ -144,6 +201,17 @@ def test_ranks_miss_their_nics_without_the_plugin(guest, programs, mpi):
 
 def test_open_mpi_needs_the_limit(guest, programs):
     assert nics_of_ranks(guest, programs, "openmpi", **{**RECIPE, "limit": None}) != OWN_NICS
+
+
+@pytest.mark.xfail(strict=True, reason="the ranks get different address formats")
+def test_open_mpi_warns_of_a_nic_without_an_address_and_avoids_it(guest, programs):
+    bare = "rxe_nic3"
+    with without_addresses(guest, [bare]):
+        before = guest.sent_packets()[bare]
+        done = run_ranks(guest, programs, "openmpi", **RECIPE)
+        assert guest.sent_packets()[bare] == before
+    assert bare in done.stderr
+    assert bare not in carriers_in(done.stdout)
 
 
 # The example
