@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* Times fi_getinfo() in one process.  test/bench/bench reads what it prints. */
+/*
+ * probe [CALLS]: times the first fi_getinfo() of a process, and the median of
+ * CALLS more.  test/bench/bench reads what it prints.
+ */
 #include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -40,14 +43,16 @@ static long resident_bytes(void)
 	return strtol(strchr(line, ' '), NULL, 10) * sysconf(_SC_PAGESIZE);
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
 	struct fi_info *hints = fi_allocinfo();
 	double first, later[501];
+	size_t calls =
+		argc > 1 ? strtoul(argv[1], NULL, 10) : ARRAY_SIZE(later);
 	struct mallinfo2 heap;
 	long resident;
 
-	if (!hints)
+	if (!hints || !calls || calls > ARRAY_SIZE(later))
 		return EXIT_FAILURE;
 
 	/* What an MPI library asks for. */
@@ -60,13 +65,12 @@ int main(void)
 	first = time_call(hints);
 	heap = mallinfo2();
 	resident = resident_bytes();
-	for (size_t i = 0; i < ARRAY_SIZE(later); i++)
+	for (size_t i = 0; i < calls; i++)
 		later[i] = time_call(hints);
-	qsort(later, ARRAY_SIZE(later), sizeof(later[0]), by_value);
+	qsort(later, calls, sizeof(later[0]), by_value);
 	fi_freeinfo(hints);
 
 	printf("first=%f repeated=%f heap=%zu resident=%ld\n", first,
-	       later[ARRAY_SIZE(later) / 2], heap.uordblks + heap.hblkhd,
-	       resident);
+	       later[calls / 2], heap.uordblks + heap.hblkhd, resident);
 	return EXIT_SUCCESS;
 }
