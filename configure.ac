@@ -14,6 +14,7 @@ PKG_PROG_PKG_CONFIG
 AS_IF([test -z "$PKG_CONFIG"],
       [AC_MSG_ERROR([pkg-config is missing: install pkg-config (Debian) or pkgconf (RPM)])])
 AC_SEARCH_LIBS([pthread_atfork], [pthread])
+AC_SEARCH_LIBS([dlopen], [dl])
 
 dnl NICAFF_NEED(VARIABLE, MODULE, DEBIAN PACKAGE, RPM PACKAGE, [WAY OUT])
 dnl Gathers what is missing, so that one run names all of it.
@@ -26,14 +27,14 @@ NICAFF_NEED([FABRIC], [libfabric >= 1.17], [libfabric-dev], [libfabric-devel])
 NICAFF_NEED([EXPAT], [expat], [libexpat1-dev], [expat-devel])
 
 AC_ARG_WITH([hwloc],
-	    [AS_HELP_STRING([--without-hwloc], [leave out the auto policy])],
+	    [AS_HELP_STRING([--without-hwloc], [read the PCI tree from sysfs alone])],
 	    [], [with_hwloc=yes])
 have_hwloc=0
 AS_IF([test "$with_hwloc" != no],
       [have_hwloc=1
        NICAFF_NEED([HWLOC], [hwloc >= 2.1], [libhwloc-dev], [hwloc-devel],
 		   [--without-hwloc])])
-AC_DEFINE_UNQUOTED([HAVE_HWLOC], [$have_hwloc], [Whether hwloc is linked.])
+AC_DEFINE_UNQUOTED([HAVE_HWLOC], [$have_hwloc], [Whether hwloc's header is there; its library is opened at run time.])
 
 AC_ARG_ENABLE([command],
 	      [AS_HELP_STRING([--disable-command], [leave out fi_affinity])],

@@ -41,6 +41,7 @@ struct nicaff_nic {
 	enum nicaff_distance distance;
 	int port;
 	int usable; /* 0 if down, excluded or withheld from this process */
+	int own;    /* 1 for the target's own NICs, which come first */
 };
 
 /* Reads nothing yet.  Closing NULL is allowed. */

@@ -1,20 +1,15 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* The public functions: a lock around a context. */
-#include <pthread.h>
-#include <stdlib.h>
+/* The public functions: each call plans from the context's snapshot. */
 #include <string.h>
 #include <rdma/fi_errno.h>
 
-#include "context.h"
-#include "info/info.h"
+#include "cache.h"
 #include "nicaff.h"
-#include "node/gather.h"
 #include "policy/reason.h"
+#include "read/overrides.h"
 
 struct nicaff {
-	pthread_mutex_t lock;
-	int cancel_state; /* of the thread that holds the lock */
-	struct context context;
+	struct cache cache;
 	void (*warn)(void *arg, const char *line);
 	void *warn_arg;
 };
@@ -27,10 +22,14 @@ struct owned_nic {
 	struct reason reason;
 };
 
-/* A ranking of a caller's list, which may bring NICs of its own. */
-struct list_ranking {
-	struct node view;
-	struct ranking ranking;
+/* All that one call holds. */
+struct call {
+	struct nicaff *ctx;
+	struct snapshot *snapshot;
+	struct machine_view view;
+	struct plan plan;
+	struct reports reports;
+	int cancel_state;
 };
 
 static const enum nicaff_distance public_distances[DISTANCE_KIND_COUNT] = {
@@ -42,142 +41,194 @@ static const enum nicaff_distance public_distances[DISTANCE_KIND_COUNT] = {
 	[DISTANCE_UNKNOWN] = NICAFF_DISTANCE_UNKNOWN,
 };
 
-/* Reading a file is a cancellation point, and would leave the lock held. */
-static void lock(struct nicaff *ctx)
-{
-	pthread_mutex_lock(&ctx->lock);
-	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &ctx->cancel_state);
-}
-
-static int unlock(struct nicaff *ctx, int ret)
-{
-	int state = ctx->cancel_state;
-
-	pthread_mutex_unlock(&ctx->lock);
-	pthread_setcancelstate(state, &state);
-	return ret;
-}
-
 int nicaff_open(struct nicaff **ctx)
 {
 	if (!ctx)
 		return -FI_EINVAL;
-	*ctx = calloc(1, sizeof(**ctx));
+	*ctx = malloc(sizeof(**ctx));
 	if (!*ctx)
 		return -FI_ENOMEM;
-	pthread_mutex_init(&(*ctx)->lock, NULL);
-	(*ctx)->context.report.emit = warn_on_stderr;
-	(*ctx)->context.wants_distances = true;
+	**ctx = (struct nicaff){.cache = CACHE_INIT(setting_from_environment,
+						    CONFIG_FOR_QUESTIONS,
+						    say_on_stderr)};
 	return 0;
 }
 
 void nicaff_close(struct nicaff *ctx)
 {
-	if (!ctx)
-		return;
-	context_free(&ctx->context);
-	pthread_mutex_destroy(&ctx->lock);
+	if (ctx)
+		cache_free(&ctx->cache);
 	free(ctx);
 }
 
 int nicaff_set(struct nicaff *ctx, const char *variable, const char *value)
 {
 	for (enum setting setting = 0; ctx && setting < SETTING_COUNT;
-	     setting++) {
-		if (!span_is(span_of(variable),
-			     setting_names[setting].variable))
-			continue;
-		lock(ctx);
-		context_rescan(&ctx->context);
-		if (setting == SETTING_CONFIG)
-			map_free(&ctx->context.map);
-		if (setting == SETTING_TOPOLOGY)
-			node_forget(&ctx->context.node, NODE_ALL);
-		return unlock(ctx, settings_set(&ctx->context.settings, setting,
-						value));
-	}
+	     setting++)
+		if (span_is(span_of(variable), setting_names[setting].variable))
+			return cache_set(&ctx->cache, setting, value);
 	return -FI_EINVAL;
 }
 
-static void warn_caller(void *arg, enum report_level level, const char *line)
+static void say_to_caller(void *arg, const struct report *report)
 {
 	const struct nicaff *ctx = arg;
 
-	(void) level;
-	ctx->warn(ctx->warn_arg, line);
+	ctx->warn(ctx->warn_arg, report_line(report).text);
 }
 
 void nicaff_set_log(struct nicaff *ctx,
 		    void (*warn)(void *arg, const char *line), void *arg)
 {
+	struct voice *voice;
+
 	if (!ctx)
 		return;
-	lock(ctx);
+	voice = cache_take_voice(&ctx->cache);
 	ctx->warn = warn;
 	ctx->warn_arg = arg;
-	ctx->context.report.emit = warn ? warn_caller : NULL;
-	ctx->context.report.arg = ctx;
-	unlock(ctx, 0);
+	voice->say = warn ? say_to_caller : NULL;
+	voice->arg = ctx;
+	cache_give_back_voice(&ctx->cache);
 }
 
 void nicaff_rescan(struct nicaff *ctx)
 {
-	if (!ctx)
-		return;
-	lock(ctx);
-	context_rescan(&ctx->context);
-	unlock(ctx, 0);
+	if (ctx)
+		cache_expire(&ctx->cache);
 }
 
-static int rank_list(struct context *context, const char *text,
-		     const struct fi_info *list, struct list_ranking *out)
+/* Reading a file is a cancellation point, and would leave a lock held. */
+static struct call begin(struct nicaff *ctx)
 {
-	struct node *node = &context->node;
-	const struct policy *policy;
-	struct target target;
+	struct call call = {.ctx = ctx, .snapshot = cache_get(&ctx->cache)};
+
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &call.cancel_state);
+	return call;
+}
+
+static int end(struct call *call, int ret)
+{
+	struct voice *voice = cache_take_voice(&call->ctx->cache);
+
+	if (file_error_is_shortage(ret)) {
+		if (ret != -FI_ENOMEM)
+			say_shortage(voice, ret, "the machine cannot be read");
+	} else {
+		say_reports(voice, &call->snapshot->reports);
+		say_reports(voice, &call->reports);
+		say_plan_reports(voice, &call->plan);
+	}
+	cache_give_back_voice(&call->ctx->cache);
+
+	reports_free(&call->reports);
+	plan_free(&call->plan);
+	machine_view_free(&call->view);
+	cache_release(call->snapshot);
+	pthread_setcancelstate(call->cancel_state, &call->cancel_state);
+	return ret;
+}
+
+static int need_parts(struct call *call, unsigned int parts, const char *target)
+{
+	unsigned int had = call->snapshot ? call->snapshot->machine.parts : 0;
+	struct snapshot_request request = {
+		.parts = had | parts,
+		.target = target,
+		.nics_only = !((had | parts) & PART_PLACES)};
 	int ret;
 
-	ret = settings_complete(&context->settings, setting_from_environment);
-	if (ret)
-		return ret;
-	policy = context_ranking_policy(context);
-	ret = policy ? context_prepare(context, policy) : -FI_EINVAL;
+	if (call->snapshot && !(parts & ~had))
+		return 0;
+	cache_release(call->snapshot);
+	ret = cache_read(&call->ctx->cache, request, &call->snapshot);
 	if (!ret)
-		ret = context_resolve(context, text, &target);
-	if (!ret)
-		ret = info_view_of_node(list, node, &out->view);
-	if (ret)
-		return ret;
+		cache_share(&call->ctx->cache, call->snapshot);
+	return ret;
+}
 
-	if (out->view.nics) {
-		node = &out->view;
-		context_override(context, node, NULL);
-		for (size_t i = 0; i < node->nic_count; i++)
-			node_locate(node, node->nics[i].addr);
+static int read_for_target(struct call *call, const char *text, bool has_list)
+{
+	unsigned int parts = PART_PLACES | (has_list ? PART_NUMBERING : 0);
+	const struct device *device;
+	struct target target;
+	int ret = need_parts(call, parts, text);
+
+	if (ret ||
+	    !target_parse(span_of(text ? text : call->snapshot->config.target),
+			  &target))
+		return ret;
+	parts |= target_needs(&target);
+	device = machine_device(&call->snapshot->machine, target.addr);
+	if (device && !device->located)
+		parts |= PART_EVERY_PLACE;
+	return need_parts(call, parts, text);
+}
+
+static int view_machine(struct call *call, const struct fi_info *list,
+			const char *target)
+{
+	int ret =
+		info_view_machine(&call->view, list, &call->snapshot->machine);
+
+	if (!ret && call->view.has_other_nics &&
+	    !(call->snapshot->machine.parts & PART_EVERY_PLACE)) {
+		machine_view_free(&call->view);
+		call->view = (struct machine_view){0};
+		ret = need_parts(call, PART_EVERY_PLACE, target);
+		if (!ret)
+			ret = info_view_machine(&call->view, list,
+						&call->snapshot->machine);
 	}
-	return context_decide(context, policy, node, &target, &out->ranking);
+	if (!ret && call->view.has_other_nics)
+		overrides_apply(&call->snapshot->config.overrides,
+				&call->view.machine);
+	return ret;
 }
 
-static void list_ranking_free(struct list_ranking *ranked)
+/* With a list, the plan is the one that the plugin would make for it. */
+static int make_plan(struct call *call, const char *text,
+		     const struct fi_info *list)
 {
-	ranking_free(&ranked->ranking);
-	free(ranked->view.nics);
+	int ret = read_for_target(call, text, list);
+	struct plan_input input;
+	struct target target;
+
+	if (!ret && list)
+		ret = view_machine(call, list, text);
+	if (ret)
+		return ret;
+
+	input = snapshot_input(call->snapshot);
+	input.target = &target;
+	if (list)
+		input.machine = &call->view.machine;
+	overrides_check(&input.config->overrides, input.machine,
+			&call->snapshot->machine, &call->reports);
+	if (!input.policy)
+		return -FI_EINVAL;
+
+	ret = snapshot_find_target(call->snapshot, text, &target,
+				   &call->reports);
+	if (!ret)
+		ret = plan_make(&call->plan, input);
+	return ret || call->plan.chosen->own ? ret : -FI_ENODATA;
 }
 
-static int publish(const struct ranking *ranking, struct nicaff_nic **nics)
+static int publish(const struct plan *plan, struct nicaff_nic **nics)
 {
-	size_t count = ranking->node->nic_count;
+	size_t count = plan->input.machine->nic_count;
 	struct owned_nic *owned = calloc(count, sizeof(*owned));
 
 	if (!owned)
 		return -FI_ENOMEM;
 	for (size_t i = 0; i < count; i++) {
-		const struct rank *rank = &ranking->ranks[i];
+		const struct rank *rank = &plan->chosen->ranks[i];
 		const struct nic *nic = rank->nic;
 
 		memcpy(owned[i].name, nic->name, sizeof(nic->name));
 		owned[i].pci = pci_text(nic->addr);
-		owned[i].reason = ranking_reason(ranking, i);
+		owned[i].reason = order_reason(plan, plan->chosen, i);
 		owned[i].nic = (struct nicaff_nic){
 			.next = i + 1 < count ? &owned[i + 1].nic : NULL,
 			.name = owned[i].name,
@@ -186,7 +237,8 @@ static int publish(const struct ranking *ranking, struct nicaff_nic **nics)
 			.speed = nic_mbps(nic) * BITS_PER_MEGABIT,
 			.distance = public_distances[rank->distance.kind],
 			.port = nic->port,
-			.usable = nic_is_usable(nic),
+			.usable = rank_is_assignable(rank),
+			.own = rank->own > 0,
 		};
 	}
 	*nics = &owned->nic;
@@ -196,18 +248,15 @@ static int publish(const struct ranking *ranking, struct nicaff_nic **nics)
 int nicaff_rank(struct nicaff *ctx, const char *target,
 		struct nicaff_nic **nics)
 {
-	struct list_ranking ranked = {0};
+	struct call call;
 	int ret;
 
 	if (!ctx || !nics)
 		return -FI_EINVAL;
 	*nics = NULL;
-	lock(ctx);
-	ret = rank_list(&ctx->context, target, NULL, &ranked);
-	if (!ret)
-		ret = publish(&ranked.ranking, nics);
-	list_ranking_free(&ranked);
-	return unlock(ctx, ret);
+	call = begin(ctx);
+	ret = make_plan(&call, target, NULL);
+	return end(&call, ret ? ret : publish(&call.plan, nics));
 }
 
 void nicaff_free(struct nicaff_nic *nics)
@@ -218,47 +267,50 @@ void nicaff_free(struct nicaff_nic *nics)
 int nicaff_reorder(struct nicaff *ctx, const char *target,
 		   struct fi_info **list)
 {
-	struct list_ranking ranked = {0};
+	struct list_order order = {0};
+	struct call call;
 	int ret;
 
 	if (!ctx || !list)
 		return -FI_EINVAL;
-	lock(ctx);
-	ret = rank_list(&ctx->context, target, *list, &ranked);
+	call = begin(ctx);
+	ret = make_plan(&call, target, *list);
 	if (!ret)
-		info_reorder(list, &ranked.ranking);
-	list_ranking_free(&ranked);
-	return unlock(ctx, ret);
+		ret = list_order_init(&order, call.plan.input.machine,
+				      &call.plan);
+	if (!ret)
+		ret = info_sort(list, &order, SPEEDS_AS_THEY_ARE);
+	free(order.slots);
+	return end(&call, ret);
 }
 
 int nicaff_rails(struct nicaff *ctx, const char *target, struct fi_info *list,
 		 struct fi_info **rails, size_t max)
 {
-	struct list_ranking ranked = {0};
+	struct call call;
 	int ret;
 
 	if (!ctx || (max && !rails))
 		return -FI_EINVAL;
-	lock(ctx);
-	ret = rank_list(&ctx->context, target, list, &ranked);
-	if (!ret)
-		ret = (int) info_pick_rails(list, &ranked.ranking, rails, max);
-	list_ranking_free(&ranked);
-	return unlock(ctx, ret);
+	call = begin(ctx);
+	ret = make_plan(&call, target, list);
+	return end(&call,
+		   ret ? ret :
+			 (int) info_pick_rails(list, &call.plan, rails, max));
 }
 
-static int find_speed(struct context *context, const char *name,
-		      uint64_t *speed)
+static int find_speed(struct call *call, const char *name, uint64_t *speed)
 {
+	int ret = need_parts(call, PART_NETWORKS, NULL);
+	const struct machine *machine;
 	const struct nic *nic;
-	int ret;
 
-	ret = settings_complete(&context->settings, setting_from_environment);
-	if (!ret)
-		ret = context_gather(context, NODE_NICS);
 	if (ret)
 		return ret;
-	nic = node_match_nic(&context->node, span_trim(span_of(name)), NULL);
+	machine = &call->snapshot->machine;
+	overrides_check(&call->snapshot->config.overrides, machine, NULL,
+			&call->reports);
+	nic = machine_match_nic(machine, span_trim(span_of(name)), NULL);
 	if (!nic)
 		return -FI_ENODEV;
 	*speed = nic_mbps(nic) * BITS_PER_MEGABIT;
@@ -267,8 +319,10 @@ static int find_speed(struct context *context, const char *name,
 
 int nicaff_speed(struct nicaff *ctx, const char *nic, uint64_t *speed)
 {
+	struct call call;
+
 	if (!ctx || !nic || !speed)
 		return -FI_EINVAL;
-	lock(ctx);
-	return unlock(ctx, find_speed(&ctx->context, nic, speed));
+	call = begin(ctx);
+	return end(&call, find_speed(&call, nic, speed));
 }

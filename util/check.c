@@ -7,7 +7,10 @@
 
 #include "check.h"
 #include "commands.h"
-#include "text.h"
+#include "output/text.h"
+#include "policy/map_lines.h"
+#include "policy/policy.h"
+#include "policy/resolve.h"
 
 void add_finding(json_t *findings, const char *id, const char *remedy,
 		 const char *fmt, ...)
@@ -25,26 +28,25 @@ void add_finding(json_t *findings, const char *id, const char *remedy,
 				      json_of_name(remedy))));
 }
 
-/* A warning reads "cause; remedy". */
-static void add_warning(void *findings, enum report_level level,
-			const char *line)
+static void add_report(void *findings, const struct report *report)
 {
-	const char *remedy = strrchr(line, ';');
+	static const char *const ids[REPORT_ID_COUNT] = {
+		[REPORT_BAD_SETTING] = "bad-setting",
+		[REPORT_NO_USABLE_NIC] = "no-usable-nic",
+		[REPORT_NO_RDMA_DEVICE] = "no-rdma-device",
+		[REPORT_UNKNOWN_LAYOUT] = "unknown-layout",
+	};
 
-	(void) level;
-	if (!remedy || !remedy[1])
-		add_finding(findings, "bad-setting", "see fi_verbs_affinity(7)",
-			    "%s", line);
-	else
-		add_finding(findings, "bad-setting", remedy + 2, "%.*s",
-			    (int) (remedy - line), line);
+	add_finding(findings, ids[report->id], report->remedy, "%s",
+		    report->cause);
 }
 
-static void check_plugin(json_t *findings, const struct inquiry *inquiry)
+static void check_plugin(json_t *findings, const struct invocation *invocation)
 {
-	const char *policy = inquiry->context.settings.values[SETTING_POLICY];
+	const char *policy =
+		invocation->snapshot.config.settings.values[SETTING_POLICY];
 
-	if (inquiry->plugin_attached || inquiry->options.from)
+	if (invocation->plugin_attached || invocation->options.from)
 		return;
 	add_finding(findings, "plugin-not-loaded",
 		    policy_find(policy) == policy_find("off") ?
@@ -58,59 +60,59 @@ static void check_plugin(json_t *findings, const struct inquiry *inquiry)
 }
 
 /* The plugin minds only its own device's line. */
-static void check_map(struct context *context)
+static void check_map(const struct snapshot *snapshot, struct reports *reports)
 {
-	const struct map *map = &context->map;
+	const struct map *map = &snapshot->config.map;
 
 	for (size_t i = 0; i < map->count; i++) {
 		const struct map_line *line = &map->lines[i];
 		struct target device = line->device;
-		struct target_error error;
+		char subject[512];
 
-		if (!target_resolve(&context->node, &device, &error))
-			report_line(&context->report, REPORT_WARN, "%s:%u: %s",
-				    map->path, line->number, error.text);
-		map_check_nics(map, line, &context->node, &context->report);
+		snprintf(subject, sizeof(subject), "%s:%u", map->path,
+			 line->number);
+		target_resolve(&snapshot->machine, &snapshot->process, &device,
+			       subject, reports);
+		map_line_check_nics(map, line, &snapshot->machine, reports);
 	}
 }
 
 /* A missing device is no fault: a job may well set its own. */
-static void check_settings(struct context *context,
-			   const struct choices *choices)
+static void check_settings(struct invocation *invocation)
 {
-	const struct policy *policy = context_policy(context);
-	struct ranking ranking;
+	const struct snapshot *snapshot = &invocation->snapshot;
+	struct reports reports = {0};
+	struct plan plan = {0};
 
-	if (policy && !policy->rank)
-		context_can_rank(context, policy);
-	context_limit(context);
-	if (context->settings.values[SETTING_DEVICE] &&
-	    !unless_out_of_memory(
-		    context_rank(context, choices->policy, NULL, &ranking)))
-		ranking_free(&ranking);
-	check_map(context);
+	if (snapshot->config.settings.values[SETTING_DEVICE])
+		invocation_plan(invocation, &plan);
+	plan_free(&plan);
+	config_check_limit(&snapshot->config, &reports);
+	check_map(snapshot, &reports);
+	invocation_say(invocation, &reports);
 }
 
-static void check_node(json_t *findings, struct inquiry *inquiry)
+static void check_node(json_t *findings, struct invocation *invocation)
 {
 	struct choices choices;
 
-	if (!inquiry_read_node(inquiry)) {
+	if (!invocation_read_machine(invocation)) {
 		add_finding(
 			findings, "no-rdma-device",
 			"load the NICs' driver; ibv_devices should list them",
 			"there is no RDMA device");
 		return;
 	}
-	if (!node_has_usable_nic(&inquiry->context.node)) {
+	if (!machine_has_usable_nic(&invocation->snapshot.machine)) {
 		add_finding(findings, "no-usable-nic",
 			    "see each one's state in fi_affinity show",
 			    "every NIC is down, excluded or withheld");
 		return;
 	}
-	choices_make(&choices, inquiry, NULL);
-	check_settings(&inquiry->context, &choices);
+	choices_make(&choices, invocation);
+	check_settings(invocation);
 	check_hardware(findings, &choices);
+	check_choices(findings, &choices);
 	choices_free(&choices);
 }
 
@@ -138,24 +140,24 @@ static void print_findings(const json_t *findings)
 		puts("healthy: no findings");
 }
 
-int run_check(struct inquiry *inquiry)
+int run_check(struct invocation *invocation)
 {
 	json_t *findings = need_memory(json_array());
 	bool healthy;
 
-	inquiry->context.report.emit = add_warning;
-	inquiry->context.report.arg = findings;
-	check_plugin(findings, inquiry);
-	check_node(findings, inquiry);
+	invocation->voice.say = add_report;
+	invocation->voice.arg = findings;
+	check_plugin(findings, invocation);
+	check_node(findings, invocation);
 
 	healthy = !json_array_size(findings);
-	if (inquiry->options.flags & OPTION_JSON)
+	if (invocation->options.flags & OPTION_JSON)
 		json_print(json_pack("{s:b, s:O}", "healthy", healthy,
 				     "findings", findings),
 			   stdout);
 	else
 		print_findings(findings);
 	json_decref(findings);
-	inquiry_note_idle_plugin(inquiry);
+	invocation_note_idle_plugin(invocation);
 	return healthy ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -13,4 +13,7 @@ void add_finding(json_t *findings, const char *id, const char *remedy,
 
 void check_hardware(json_t *findings, const struct choices *choices);
 
+/* Holds the plan in force against what auto would choose. */
+void check_choices(json_t *findings, const struct choices *choices);
+
 #endif

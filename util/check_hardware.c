@@ -3,10 +3,7 @@
 #include <string.h>
 
 #include "check.h"
-#include "policy/spread.h"
-
-/* What mlx5 gives as the rate of an Ethernet port without a link. */
-#define PLACEHOLDER_MBPS 40000
+#include "policy/policy.h"
 
 /* An idle GPU slows its own link down to this or less. */
 #define IDLE_GPU_MTS 5000
@@ -20,33 +17,54 @@ static uint64_t likely_mbps(const struct nic *nic)
 	return pcie_mbps(nic->link);
 }
 
-/* A card's second port, or a management port, is often left without a cable. */
-static bool is_lost(const struct spread *spread, const struct nic *nic)
+static uint64_t slow_mbps(const struct machine *machine)
 {
-	const struct node *node = spread->node;
+	uint64_t fastest = 0;
 
-	if (nic->up || nic->excluded || nic->withheld ||
-	    (likely_mbps(nic) && likely_mbps(nic) <= spread->slow_mbps))
+	for (size_t i = 0; i < machine->nic_count; i++)
+		if (nic_is_usable(&machine->nics[i]) &&
+		    nic_effective_mbps(&machine->nics[i]) > fastest)
+			fastest = nic_effective_mbps(&machine->nics[i]);
+	return fastest / 4;
+}
+
+/* A card's second port, or a management port, is often left without a cable. */
+static bool is_lost(const struct machine *machine, const struct nic *nic)
+{
+	uint64_t slow;
+
+	if (nic->up || nic->excluded || nic->withheld)
 		return false;
-	for (size_t i = 0; i < node->nic_count; i++)
-		if (node->nics[i].up && nics_share_card(&node->nics[i], nic) &&
-		    nic_effective_mbps(&node->nics[i]) > spread->slow_mbps)
+	slow = slow_mbps(machine);
+	if (likely_mbps(nic) && likely_mbps(nic) <= slow)
+		return false;
+	for (size_t i = 0; i < machine->nic_count; i++)
+		if (machine->nics[i].up &&
+		    nics_share_card(&machine->nics[i], nic) &&
+		    nic_effective_mbps(&machine->nics[i]) > slow)
 			return false;
 	return true;
 }
 
-static bool would_serve(const struct spread *spread, pci_addr_t gpu,
+static bool shares_first(const struct choices *choices,
+			 const struct choice *row)
+{
+	for (const struct choice *other = choices->rows;
+	     other < choices->rows + choices->count; other++)
+		if (other != row && choice_first(other) == choice_first(row))
+			return true;
+	return false;
+}
+
+static bool would_serve(const struct choices *choices, const struct choice *row,
 			const struct nic *lost)
 {
-	const struct node *node = spread->node;
-	const struct nic *used = spread_nic_for(spread, gpu);
-	struct distance distance = distance_from_device(node, gpu, lost);
-	int order = distance_compare(distance,
-				     distance_from_device(node, gpu, used));
+	const struct rank *used = row->order->ranks;
+	struct distance distance = choice_rank(choices, row, lost)->distance;
+	int order = distance_compare(distance, used->distance);
 
-	if (lost->link_layer == used->link_layer)
-		return order < 0 ||
-		       (!order && spread->loads[used - node->nics].nic > 1);
+	if (lost->link_layer == used->nic->link_layer)
+		return order < 0 || (!order && shares_first(choices, row));
 
 	/* Among InfiniBand, an Ethernet port is most likely for storage. */
 	return order < 0 && (lost->link_layer == LINK_INFINIBAND ||
@@ -54,21 +72,21 @@ static bool would_serve(const struct spread *spread, pci_addr_t gpu,
 }
 
 /* A container is given some NICs, and only for its own GPUs. */
-static bool is_ours(const struct node *node, const struct choice *row)
+static bool is_ours(const struct machine *machine, const struct choice *row)
 {
-	return row->gpu &&
-	       (row->number != UNKNOWN || !node_has_withheld_nic(node));
+	return row->gpu && row->own &&
+	       (row->number != UNKNOWN || !machine_has_hidden_nic(machine));
 }
 
 static void check_nearest(json_t *findings, const struct choices *choices,
-			  const struct spread *spread, const struct nic *nic)
+			  const struct nic *nic)
 {
-	if (!is_lost(spread, nic))
+	if (!is_lost(choices->machine, nic))
 		return;
 	for (const struct choice *row = choices->rows;
 	     row < choices->rows + choices->count; row++) {
-		if (!is_ours(choices->node, row) ||
-		    !would_serve(spread, row->gpu->addr, nic))
+		if (!is_ours(choices->machine, row) ||
+		    !would_serve(choices, row, nic))
 			continue;
 		add_finding(findings, "nearest-nic-down",
 			    "check its cable and its switch port; if it is "
@@ -79,21 +97,24 @@ static void check_nearest(json_t *findings, const struct choices *choices,
 	}
 }
 
-static void check_socket(json_t *findings, const struct spread *spread,
-			 pci_addr_t gpu)
+static void check_socket(json_t *findings, const struct machine *machine,
+			 const struct choice *row)
 {
-	const struct node *node = spread->node;
-	const struct nic *used = spread_nic_for(spread, gpu);
-	int package = node_place(node, gpu)->package;
+	const struct rank *ranks = row->order->ranks;
 
-	if (package != UNKNOWN &&
-	    node_place(node, used->addr)->package != UNKNOWN &&
-	    distance_from_device(node, gpu, used).kind == DISTANCE_SYSTEM)
-		add_finding(findings, "no-nic-on-socket",
-			    "give that socket a NIC, or keep jobs that need "
-			    "the network off this GPU",
-			    "GPU %s has no fast, working NIC on its socket",
-			    pci_text(gpu).text);
+	if (machine_place(machine, row->gpu->addr)->package == UNKNOWN ||
+	    machine_place(machine, ranks->nic->addr)->package == UNKNOWN)
+		return;
+	for (size_t i = 0; i < machine->nic_count; i++)
+		if (ranks[i].distance.kind != DISTANCE_SYSTEM &&
+		    (ranks[i].standing == STANDING_CANDIDATE ||
+		     ranks[i].standing == STANDING_UNLISTED))
+			return;
+	add_finding(findings, "no-nic-on-socket",
+		    "give that socket a NIC, or keep jobs that need "
+		    "the network off this GPU",
+		    "GPU %s has no fast, working NIC on its socket",
+		    pci_text(row->gpu->addr).text);
 }
 
 static void check_link(json_t *findings, const char *kind, const char *name,
@@ -126,7 +147,7 @@ static void check_bond(json_t *findings, const struct nic *nic)
 /* A card's ports share its link, and several NICs may share a bond. */
 static void check_nics(json_t *findings, const struct choices *choices)
 {
-	for (size_t i = 0; i < choices->node->nic_count; i++) {
+	for (size_t i = 0; i < choices->machine->nic_count; i++) {
 		const struct nic *nic = choices->nics[i];
 		bool new_card = true, new_bond = true;
 
@@ -149,21 +170,20 @@ static void check_nics(json_t *findings, const struct choices *choices)
 
 static void check_one_network(json_t *findings, const struct choices *choices)
 {
-	static const char remedy[] =
-		"unless the job spans both networks, name one network's NICs "
-		"in FI_VERBS_NIC_AFFINITY_EXCLUDE";
+	static const char remedy[] = "unless the job spans both networks, name "
+				     "its own in FI_VERBS_NIC_AFFINITY_NETWORK";
 	const struct nic *first = NULL, *other_layer = NULL,
 			 *other_subnet = NULL;
 
 	for (size_t i = 0; i < choices->count; i++) {
-		const struct nic *nic = choices->rows[i].nic;
+		const struct nic *nic = choice_first(&choices->rows[i]);
 
 		if (!first || !nic)
 			first = first ? first : nic;
 		else if (nic->link_layer != first->link_layer)
 			other_layer = nic;
-		else if (nic->subnet && first->subnet &&
-			 nic->subnet != first->subnet)
+		else if (nic->gid_prefix && first->gid_prefix &&
+			 nic->gid_prefix != first->gid_prefix)
 			other_subnet = nic;
 	}
 	if (other_layer)
@@ -182,16 +202,18 @@ static void check_one_network(json_t *findings, const struct choices *choices)
 
 /* No bridge leads to any GPU or NIC, and there is more than one NIC to choose.
  */
-static void check_flat_tree(json_t *findings, const struct node *node)
+static void check_flat_tree(json_t *findings, const struct machine *machine)
 {
-	bool flat = node->gpu_count && !node->placed_by_file;
+	bool flat = machine->gpu_count && !machine->placed_by_file;
 	size_t usable = 0;
 
-	for (size_t i = 0; i < node->gpu_count; i++)
-		flat &= node_place(node, node->gpus[i].addr)->depth <= 1;
-	for (size_t i = 0; i < node->nic_count; i++) {
-		flat &= node_place(node, node->nics[i].addr)->depth <= 1;
-		usable += nic_is_usable(&node->nics[i]);
+	for (size_t i = 0; i < machine->gpu_count; i++)
+		flat &= machine_place(machine, machine->gpus[i].addr)->depth <=
+			1;
+	for (size_t i = 0; i < machine->nic_count; i++) {
+		flat &= machine_place(machine, machine->nics[i].addr)->depth <=
+			1;
+		usable += nic_is_usable(&machine->nics[i]);
 	}
 	if (flat && usable > 1)
 		add_finding(findings, "flat-vm",
@@ -204,27 +226,22 @@ static void check_flat_tree(json_t *findings, const struct node *node)
 
 void check_hardware(json_t *findings, const struct choices *choices)
 {
-	const struct node *node = choices->node;
-	bool placed = node->parts & NODE_PLACES;
-	struct spread spread;
+	const struct machine *machine = choices->machine;
 
-	unless_out_of_memory(spread_gpus(&spread, node));
-	for (size_t i = 0; placed && i < node->nic_count; i++)
-		check_nearest(findings, choices, &spread, choices->nics[i]);
-	for (size_t i = 0; i < node->gpu_count; i++) {
-		const struct gpu *gpu = &node->gpus[i];
+	for (size_t i = 0; i < machine->nic_count; i++)
+		check_nearest(findings, choices, choices->nics[i]);
+	for (size_t i = 0; i < machine->gpu_count; i++) {
+		const struct gpu *gpu = &machine->gpus[i];
 
-		if (is_ours(node, &choices->rows[i]))
-			check_socket(findings, &spread, gpu->addr);
+		if (is_ours(machine, &choices->rows[i]))
+			check_socket(findings, machine, &choices->rows[i]);
 		check_link(findings, "GPU", pci_text(gpu->addr).text, gpu->link,
 			   gpu->max_link, IDLE_GPU_MTS);
 	}
-	spread_free(&spread);
-
 	check_nics(findings, choices);
 	check_one_network(findings, choices);
 
 	/* A map needs no tree. */
-	if (placed && !choices->policy->needs_map)
-		check_flat_tree(findings, node);
+	if (!choices->policy->needs_map)
+		check_flat_tree(findings, machine);
 }

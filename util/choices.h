@@ -1,35 +1,53 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* The NIC that each GPU gets or, on a node without GPUs, each NUMA node. */
+/* The plan as rows: one for each GPU or, without GPUs, each NUMA node. */
 #ifndef NICAFF_UTIL_CHOICES_H
 #define NICAFF_UTIL_CHOICES_H
 
-#include "inquiry.h"
+#include "invocation.h"
 
 struct choice {
 	const struct gpu *gpu; /* NULL for a NUMA node */
-	const struct cpuset *cpus;
 	int number; /* the N of gpu:N; UNKNOWN if this process cannot see it */
 	int numa;
-	const struct nic *nic; /* NULL if the policy has no answer */
+	const struct order *order;
+	size_t own; /* how many of its first NICs are the row's; may be 0 */
+
+	/* The order that libfabric's lists follow, or NULL if it is the same.
+	 */
+	const struct order *for_libfabric;
+
+	/* For each of the machine's NICs. */
+	const struct rank **ranks;
+};
+
+/* A NUMA node's row has one of its own, as for a process that is bound there.
+ */
+struct choices_plan {
+	struct process process;
+	struct plan whole, for_libfabric;
 };
 
 struct choices {
-	const struct node *node;
+	const struct machine *machine;
 	const struct policy *policy;
-	bool policy_works; /* else no row has a NIC */
+	bool policy_works; /* else the rows are auto's, with no NIC of their own
+			    */
 	struct choice *rows;
 	size_t count;
 	const struct nic **nics; /* in the order that people count them */
+	struct choices_plan *plans;
+	size_t plan_count;
 };
 
-/* NULL means the policy that is set, and auto in place of none or a bad one. */
-void choices_make(struct choices *choices, struct inquiry *inquiry,
-		  const struct policy *policy);
+/* Says what is wrong with the plan, and with each row. */
+void choices_make(struct choices *choices, struct invocation *invocation);
 void choices_free(struct choices *choices);
 
-struct distance choice_distance(const struct choices *choices,
-				const struct choice *row,
-				const struct nic *nic);
+/* NULL if the row has no NIC of its own. */
+const struct nic *choice_first(const struct choice *row);
+
+const struct rank *choice_rank(const struct choices *choices,
+			       const struct choice *row, const struct nic *nic);
 
 /* The forms of show other than its tables. */
 void show_json(const struct choices *choices);

@@ -3,14 +3,14 @@
 #ifndef NICAFF_UTIL_COMMANDS_H
 #define NICAFF_UTIL_COMMANDS_H
 
-#include "inquiry.h"
+#include "invocation.h"
 
-int run_show(struct inquiry *inquiry);
-int run_explain(struct inquiry *inquiry);
-int run_map(struct inquiry *inquiry);
-int run_env(struct inquiry *inquiry);
-int run_exec(struct inquiry *inquiry);
-int run_check(struct inquiry *inquiry);
-int run_capture(struct inquiry *inquiry);
+int run_show(struct invocation *invocation);
+int run_explain(struct invocation *invocation);
+int run_map(struct invocation *invocation);
+int run_env(struct invocation *invocation);
+int run_exec(struct invocation *invocation);
+int run_check(struct invocation *invocation);
+int run_capture(struct invocation *invocation);
 
 #endif

@@ -9,7 +9,7 @@
 
 #include "commands.h"
 #include "pins.h"
-#include "text.h"
+#include "output/text.h"
 
 /*
  * Holds a hash for each variable that we set, so that a second run inside the
@@ -49,40 +49,41 @@ static bool is_device(const struct pin *pin)
 	return pin->variable == setting_names[SETTING_DEVICE].variable;
 }
 
-static bool must_stay(struct inquiry *inquiry, const struct pin *pin)
+static bool must_stay(struct invocation *invocation, const struct pin *pin)
 {
 	const char *old = getenv(pin->variable);
+	struct reports reports = {0};
 
 	if (!old || !*old || pin->from_option ||
-	    inquiry->options.flags & OPTION_FORCE ||
+	    invocation->options.flags & OPTION_FORCE ||
 	    is_from_outer_run(pin->variable))
 		return false;
 
 	/* The device that is set is the one that the choice was made for. */
 	if (pin->value && !span_is(span_of(old), pin->value) && !is_device(pin))
-		report_line(&inquiry->context.report, REPORT_WARN_JOB,
-			    "%s is already set, so it stays; --force replaces "
-			    "it",
-			    pin->variable);
+		report_add(&reports, REPORT_BAD_SETTING, "--force replaces it",
+			   "%s is already set, so it stays", pin->variable);
+	invocation_say(invocation, &reports);
 	return true;
 }
 
-static bool export_pins(struct inquiry *inquiry, export_fn *export)
+static bool export_pins(struct invocation *invocation, export_fn *export)
 {
 	char marks[PINS_MAX * sizeof(struct mark)] = "";
 	struct pins pins;
 	bool chose;
 
-	inquiry->context.report.emit = warn_on_stderr;
-	if (!inquiry->options.settings[SETTING_DEVICE] &&
+	invocation->voice.say = say_on_stderr;
+	if (!invocation->options.settings[SETTING_DEVICE] &&
 	    is_from_outer_run(setting_names[SETTING_DEVICE].variable))
-		unless_out_of_memory(settings_set(&inquiry->context.settings,
-						  SETTING_DEVICE, NULL));
-	chose = pins_make(&pins, inquiry);
+		unless_short(
+			settings_give(&invocation->snapshot.config.settings,
+				      SETTING_DEVICE, NULL));
+	chose = pins_make(&pins, invocation);
 
 	for (const struct pin *pin = pins.items; pin < pins.items + pins.count;
 	     pin++) {
-		if (must_stay(inquiry, pin) ||
+		if (must_stay(invocation, pin) ||
 		    (!pin->value && !getenv(pin->variable)))
 			continue;
 		export(pin->variable, pin->value);
@@ -114,10 +115,10 @@ static void print_for_shell(const char *variable, const char *value)
 	puts("'");
 }
 
-int run_env(struct inquiry *inquiry)
+int run_env(struct invocation *invocation)
 {
-	return export_pins(inquiry, print_for_shell) ? EXIT_SUCCESS :
-						       EXIT_FAILURE;
+	return export_pins(invocation, print_for_shell) ? EXIT_SUCCESS :
+							  EXIT_FAILURE;
 }
 
 static void set_variable(const char *variable, const char *value)
@@ -126,13 +127,13 @@ static void set_variable(const char *variable, const char *value)
 		need_memory(NULL);
 }
 
-int run_exec(struct inquiry *inquiry)
+int run_exec(struct invocation *invocation)
 {
-	char **program = inquiry->options.program;
+	char **program = invocation->options.program;
 	int error;
 
 	/* A job that runs unpinned, and was told why, beats one that fails. */
-	export_pins(inquiry, set_variable);
+	export_pins(invocation, set_variable);
 	execvp(program[0], program);
 	error = errno;
 	warnx("cannot run %s: %s", printable(program[0]).text, strerror(error));

@@ -1,89 +1,116 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* explain: one target's ranking, with its reasons. */
-#include <stdlib.h>
-
+/* explain: one target's order, with its reasons. */
 #include "commands.h"
+#include "output/text.h"
+#include "policy/policy.h"
 #include "policy/reason.h"
-#include "text.h"
 
-static void print_text(const struct policy *policy, const char *target,
-		       const struct ranking *ranking)
+static void print_heading(const struct plan *plan)
 {
-	pci_addr_t addr = ranking->target.addr;
+	pci_addr_t addr = plan->target.addr;
 
-	printf("The %s policy's ranking for %s", policy->name,
-	       printable(target).text);
-	if (ranking->target.kind != TARGET_PCI)
+	printf("The %s policy's ranking for %s", plan->input.policy->name,
+	       printable(plan->input.config->target).text);
+	if (plan->target.kind != TARGET_PCI)
 		printf(" (%s)", addr == PCI_NONE ? "this process's CPUs" :
 						   pci_text(addr).text);
 	puts(":\n");
-
-	for (size_t i = 0; i < ranking->node->nic_count; i++) {
-		const struct nic *nic = ranking->ranks[i].nic;
-
-		printf("%2zu. %s: ", i + 1, printable(nic->name).text);
-		if (nic_mbps(nic))
-			printf("%s Gb/s", decimal_text(nic_mbps(nic)).text);
-		else
-			printf("speed");
-		printf(" from %s\n    %s\n", nic_speed_origin(nic),
-		       ranking_reason(ranking, i).text);
-	}
 }
 
-static json_t *rank_json(const struct ranking *ranking, size_t index)
+static void print_place(const struct plan *plan, size_t index)
+{
+	const struct rank *rank = &plan->chosen->ranks[index];
+	const struct nic *nic = rank->nic;
+
+	printf("%2zu. %s: %s", index + 1, printable(nic->name).text,
+	       rank->own ? "its own, " : "");
+	if (nic_mbps(nic))
+		printf("%s Gb/s", decimal_text(nic_mbps(nic)).text);
+	else
+		printf("speed");
+	printf(" from %s\n    %s\n", nic_speed_origin(nic),
+	       order_reason(plan, plan->chosen, index).text);
+}
+
+static void print_text(const struct plan *plan,
+		       const struct plan *for_libfabric)
+{
+	const struct order *other = for_libfabric->chosen;
+
+	print_heading(plan);
+	for (size_t i = 0; i < plan->input.machine->nic_count; i++)
+		print_place(plan, i);
+	if (!other)
+		return;
+
+	putchar('\n');
+	print_address_reports(&for_libfabric->reports);
+	printf("In libfabric's lists its own are");
+	for (size_t i = 0; i < other->own; i++)
+		printf(" %s", printable(other->ranks[i].nic->name).text);
+	puts(".");
+}
+
+static json_t *rank_json(const struct plan *plan, size_t index)
 {
 	static const char *const sources[] = {
-		[SPEED_OVERRIDE] = "override",
-		[SPEED_BOND] = "bond",
-		[SPEED_PORT] = "port",
+		[SPEED_OVERRIDE] = "override",	 [SPEED_BOND] = "bond",
+		[SPEED_INTERFACE] = "interface", [SPEED_PORT] = "port",
 		[SPEED_UNKNOWN] = "unknown",
 	};
-	const struct rank *rank = &ranking->ranks[index];
+	const struct rank *rank = &plan->chosen->ranks[index];
 	json_t *object = json_of_distance(rank->nic, rank->distance);
-	json_t *more =
-		json_pack("{s:s, s:o, s:s, s:s}", "state", nic_state(rank->nic),
-			  "gbps", json_of_gbps(nic_mbps(rank->nic)),
-			  "speed_source", sources[nic_speed_source(rank->nic)],
-			  "reason", ranking_reason(ranking, index).text);
+	json_t *more = json_pack(
+		"{s:b, s:s, s:o, s:s, s:s}", "own", rank->own > 0, "state",
+		nic_state(rank->nic), "gbps", json_of_gbps(nic_mbps(rank->nic)),
+		"speed_source", sources[nic_speed_source(rank->nic)], "reason",
+		order_reason(plan, plan->chosen, index).text);
 
 	json_object_update(object, more);
 	json_decref(more);
 	return object;
 }
 
-static void print_json(const struct policy *policy, const char *target,
-		       const struct ranking *ranking)
+static json_t *ranking_json(const struct plan *plan)
 {
-	json_t *ranks = json_array();
+	json_t *ranks;
 
-	for (size_t i = 0; i < ranking->node->nic_count; i++)
-		json_array_append_new(ranks, rank_json(ranking, i));
-	json_print(json_pack("{s:s, s:o, s:o, s:o}", "policy", policy->name,
-			     "target", json_of_name(target), "pci",
-			     json_of_pci(ranking->target.addr), "ranking",
-			     ranks),
+	if (!plan->chosen)
+		return json_null();
+	ranks = json_array();
+	for (size_t i = 0; i < plan->input.machine->nic_count; i++)
+		json_array_append_new(ranks, rank_json(plan, i));
+	return ranks;
+}
+
+static void print_json(const struct plan *plan,
+		       const struct plan *for_libfabric)
+{
+	json_print(json_pack("{s:s, s:o, s:o, s:o, s:o}", "policy",
+			     plan->input.policy->name, "target",
+			     json_of_name(plan->input.config->target), "pci",
+			     json_of_pci(plan->target.addr), "ranking",
+			     ranking_json(plan), "libfabric_ranking",
+			     ranking_json(for_libfabric)),
 		   stdout);
 }
 
-int run_explain(struct inquiry *inquiry)
+int run_explain(struct invocation *invocation)
 {
-	struct context *context = &inquiry->context;
-	const char *target = context_target(context);
-	const struct policy *policy;
-	struct ranking ranking;
+	struct plan plan, for_libfabric = {0};
+	bool answered;
 
-	inquiry_need_node(inquiry);
-	policy = context_ranking_policy(context);
-	if (!policy || unless_out_of_memory(
-			       context_rank(context, policy, target, &ranking)))
-		return EXIT_FAILURE;
-
-	if (inquiry->options.flags & OPTION_JSON)
-		print_json(policy, target, &ranking);
-	else
-		print_text(policy, target, &ranking);
-	ranking_free(&ranking);
-	inquiry_note_idle_plugin(inquiry);
-	return EXIT_SUCCESS;
+	invocation_need_machine(invocation);
+	answered = invocation_plan(invocation, &plan);
+	if (answered) {
+		unless_short(plan_make_for_libfabric(&for_libfabric, &plan));
+		if (invocation->options.flags & OPTION_JSON)
+			print_json(&plan, &for_libfabric);
+		else
+			print_text(&plan, &for_libfabric);
+		invocation_note_idle_plugin(invocation);
+	}
+	plan_free(&for_libfabric);
+	plan_free(&plan);
+	return answered ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -5,18 +5,18 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "inquiry.h"
+#include "invocation.h"
 
 int main(int argc, char **argv)
 {
-	struct inquiry inquiry = {0};
+	struct invocation invocation = {0};
 	int status;
 
 	setlocale(LC_CTYPE, "");
-	options_parse(&inquiry.options, argc, argv);
-	inquiry_start(&inquiry);
-	status = inquiry.options.command->run(&inquiry);
-	context_free(&inquiry.context);
+	options_parse(&invocation.options, argc, argv);
+	invocation_start(&invocation);
+	status = invocation.options.command->run(&invocation);
+	snapshot_free(&invocation.snapshot);
 
 	if (fflush(stdout) || ferror(stdout))
 		err(EXIT_FAILURE, "cannot write the output");

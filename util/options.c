@@ -9,7 +9,8 @@
 
 #include "base/array.h"
 #include "commands.h"
-#include "text.h"
+#include "output/text.h"
+#include "policy/policy.h"
 
 #define SEE_HELP "; see fi_affinity --help"
 
@@ -36,6 +37,9 @@ static const struct option long_options[] = {
 	{"config", required_argument, NULL, BASE_SETTING + SETTING_CONFIG},
 	{"limit", required_argument, NULL, BASE_SETTING + SETTING_LIMIT},
 	{"exclude", required_argument, NULL, BASE_SETTING + SETTING_EXCLUDE},
+	{"network", required_argument, NULL, BASE_SETTING + SETTING_NETWORK},
+	{"tree", required_argument, NULL, BASE_SETTING + SETTING_TREE},
+	{"verbose", optional_argument, NULL, BASE_SETTING + SETTING_VERBOSE},
 	{"topology", required_argument, NULL, BASE_SETTING + SETTING_TOPOLOGY},
 	{"speed", required_argument, NULL, BASE_SETTING + SETTING_SPEED},
 	{"json", no_argument, NULL, BASE_FLAG + OPTION_JSON},
@@ -67,10 +71,13 @@ static const char help[] =
 	"  --device TARGET     for explain, env and exec (default gpu:rank)\n"
 	"  --policy NAME       auto (the default) or manual\n"
 	"  --config FILE       the map file; implies --policy manual\n"
-	"  --limit N           how many NICs env and exec give a rank\n"
+	"  --limit N|own       how many NICs env and exec give a rank\n"
 	"  --exclude NICS      NICs never to assign\n"
+	"  --network NETWORK   infiniband, ethernet, or IP subnets and NICs\n"
 	"  --topology FILE     an NCCL or hwloc XML file\n"
+	"  --tree SOURCE       of the PCI tree: hwloc (the default) or sysfs\n"
 	"  --speed GBPS        as in 800, or mlx5_0=800,mlx5_1=200\n"
+	"  --verbose           env, exec: name this rank's GPU and NICs\n"
 	"\n"
 	"Other options:\n"
 	"  --json              show, explain, check: print JSON\n"
@@ -99,7 +106,8 @@ static void take_option(struct options *options, int option, const char *word)
 		if (option == BASE_FLAG + OPTION_FROM)
 			options->from = optarg;
 	} else if (option >= BASE_SETTING) {
-		options->settings[option - BASE_SETTING] = optarg;
+		options->settings[option - BASE_SETTING] =
+			optarg ? optarg : "1";
 	} else if (option == 'h' || option == 'V') {
 		fputs(option == 'h' ? help :
 				      "fi_affinity (nicaff) " VERSION "\n",
@@ -148,19 +156,29 @@ static void check_values(const struct options *options)
 {
 	const char *device = options->settings[SETTING_DEVICE];
 	const char *policy = options->settings[SETTING_POLICY];
-	const char *limit = options->settings[SETTING_LIMIT];
 	struct target target;
-	int number;
 
 	if (device && *device && !target_parse(span_of(device), &target))
 		errx(EXIT_USAGE, "\"%s\" is not a device; give " TARGET_FORMS,
 		     printable(device).text);
 	if (!policy_find(policy))
-		errx(EXIT_USAGE, "unknown policy \"%s\"; use " POLICY_NAMES,
-		     printable(policy).text);
-	if (limit && *limit && !span_to_int(span_trim(span_of(limit)), &number))
-		errx(EXIT_USAGE, "--limit \"%s\" is not a whole number of NICs",
-		     printable(limit).text);
+		errx(EXIT_USAGE, "unknown policy \"%s\"; use %s",
+		     printable(policy).text, policy_names().text);
+	for (const struct option *option = long_options; option->name;
+	     option++) {
+		enum setting setting =
+			(enum setting)(option->val - BASE_SETTING);
+		const char *remedy;
+
+		if (option->val < BASE_SETTING || option->val >= BASE_FLAG)
+			continue;
+		remedy = config_remedy(setting, options->settings[setting]);
+		if (remedy)
+			errx(EXIT_USAGE, "--%s cannot be \"%s\"; %s",
+			     option->name,
+			     printable(options->settings[setting]).text,
+			     remedy);
+	}
 }
 
 void options_parse(struct options *options, int argc, char **argv)

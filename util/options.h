@@ -3,7 +3,7 @@
 #ifndef NICAFF_UTIL_OPTIONS_H
 #define NICAFF_UTIL_OPTIONS_H
 
-#include "settings.h"
+#include "config/settings.h"
 
 #define EXIT_USAGE 2
 
@@ -16,11 +16,11 @@ enum option_flag {
 	OPTION_NCCL_PER_NODE = 1 << 4,
 };
 
-struct inquiry;
+struct invocation;
 
 struct command {
 	const char *name;
-	int (*run)(struct inquiry *inquiry); /* returns the exit status */
+	int (*run)(struct invocation *invocation); /* returns the exit status */
 	const char *operand; /* what it is, or NULL if there is none */
 	unsigned int flags;
 	bool needs_operand;

@@ -4,8 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "node/process.h"
 #include "pins.h"
+#include "policy/policy.h"
+#include "policy/reason.h"
+#include "read/tasks.h"
 
 /* The NICs that the process and its children are to use. */
 struct selection {
@@ -24,47 +26,41 @@ static void select_nic(struct selection *selection, const struct nic *nic)
 	selection->nics[selection->count++] = nic;
 }
 
-static bool select_for(struct selection *selection, struct context *context,
-		       const struct policy *policy, const struct target *target)
+static bool select_for(struct selection *selection, const struct plan *plan,
+		       const struct order *order)
 {
-	size_t limit = context_limit(context);
-	struct ranking ranking;
+	size_t limit = plan->input.config->limit;
+	size_t count = order_kept(plan, order, limit ? limit : 1);
 
-	if (unless_out_of_memory(context_decide(context, policy, &context->node,
-						target, &ranking)))
+	if (!count)
 		return false;
 	if (!selection->count)
-		selection->first = ranking.ranks[0].nic;
-	else if (selection->first != ranking.ranks[0].nic)
+		selection->first = order->ranks[0].nic;
+	else if (selection->first != order->ranks[0].nic)
 		selection->first = NULL;
-
-	for (size_t i = 0;
-	     i < (limit ? limit : 1) && i < context->node.nic_count; i++)
-		if (nic_is_usable(ranking.ranks[i].nic))
-			select_nic(selection, ranking.ranks[i].nic);
-	ranking_free(&ranking);
+	for (size_t i = 0; i < count; i++)
+		select_nic(selection, order->ranks[i].nic);
 	return true;
 }
 
-static bool select_nics(struct selection *selection, struct context *context,
-			const struct policy *policy)
+static bool select_nics(struct selection *selection,
+			struct invocation *invocation, const struct plan *plan)
 {
-	const struct numbering *numbering = &context->node.numbering;
-	struct target *target = &selection->target;
+	const struct process *process = plan->input.process;
 
-	if (unless_out_of_memory(context_prepare(context, policy)) ||
-	    unless_out_of_memory(
-		    context_resolve(context, context_target(context), target)))
-		return false;
-
-	selection->for_workers = target->kind == TARGET_GPU_RANK &&
-				 process_has_several_gpus(numbering->count);
+	selection->target = plan->target;
+	selection->for_workers = plan->target.kind == TARGET_GPU_RANK &&
+				 task_has_several_gpus(process->gpu_count);
 	if (!selection->for_workers)
-		return select_for(selection, context, policy, target);
+		return select_for(selection, plan, plan->chosen);
 
-	for (size_t i = 0; i < numbering->count; i++) {
-		target->addr = numbering->gpus[i];
-		if (!select_for(selection, context, policy, target))
+	for (size_t i = 0; i < process->gpu_count; i++) {
+		const struct order *order =
+			plan_order_of(plan, process->gpus[i]);
+
+		if (order)
+			say_reports(&invocation->voice, &order->reports);
+		if (!order || !select_for(selection, plan, order))
 			return false;
 	}
 	return true;
@@ -122,30 +118,29 @@ static void pin_other_stacks(struct pins *pins, const struct selection *chosen)
 }
 
 /* NCCL may fail to build its rings if a node's ranks see different NICs. */
-static void pin_nccl_per_node(struct pins *pins, struct context *context,
-			      const struct policy *policy)
+static void pin_nccl_per_node(struct pins *pins, const struct plan *plan)
 {
-	const struct node *node = &context->node;
-	struct selection all = {.nics = need_memory(calloc(node->nic_count,
-							   sizeof(*all.nics)))};
+	const struct machine *machine = plan->input.machine;
+	struct selection all = {0};
 
-	for (size_t i = 0; i < node->gpu_count; i++)
-		select_for(&all, context, policy,
-			   &(struct target){.kind = TARGET_PCI,
-					    .addr = node->gpus[i].addr});
+	need_memory(ARRAY_NEW(all.nics, machine->nic_count));
+	for (size_t i = 0; i < machine->gpu_count; i++)
+		if (!plan->orders[i].in_other_pod)
+			select_for(&all, plan, &plan->orders[i]);
 	if (all.count)
 		add_list(pins, "NCCL_IB_HCA", "=", all.nics, all.count);
 	free(all.nics);
 }
 
 /* What a flag asked for, the command must be told too. */
-static void pin_options(struct pins *pins, const struct inquiry *inquiry)
+static void pin_options(struct pins *pins, const struct invocation *invocation)
 {
 	for (enum setting setting = 0; setting < SETTING_COUNT; setting++) {
-		const char *value = inquiry->context.settings.values[setting];
+		const char *value =
+			invocation->snapshot.config.settings.values[setting];
 		char path[PATH_MAX];
 
-		if (!inquiry->options.settings[setting])
+		if (!invocation->options.settings[setting])
 			continue;
 
 		/* It may change its directory. */
@@ -160,7 +155,7 @@ static void pin_options(struct pins *pins, const struct inquiry *inquiry)
 	}
 }
 
-static void pin_plugin(struct pins *pins, const struct inquiry *inquiry,
+static void pin_plugin(struct pins *pins, const struct invocation *invocation,
 		       const struct policy *policy,
 		       const struct selection *chosen)
 {
@@ -173,36 +168,51 @@ static void pin_plugin(struct pins *pins, const struct inquiry *inquiry,
 		snprintf(device, sizeof(device), "pci:%s",
 			 pci_text(chosen->target.addr).text);
 
-	if (!inquiry->options.settings[SETTING_POLICY])
+	if (!invocation->options.settings[SETTING_POLICY])
 		set_pin(pins, setting_names[SETTING_POLICY].variable,
 			policy->name);
 	set_pin(pins, setting_names[SETTING_DEVICE].variable, device);
 }
 
-bool pins_make(struct pins *pins, struct inquiry *inquiry)
+/* The mark keeps the plugin from saying the same again. */
+static void say_summary(struct pins *pins, const struct plan *plan)
 {
-	struct context *context = &inquiry->context;
+	struct reason line = plan_summary(plan, plan->input.process->local_rank,
+					  plan->input.config->limit);
+
+	say_line_on_stderr(line.text);
+	set_pin(pins, SUMMARY_VARIABLE, summary_mark(line.text).text)
+		->from_option = true;
+}
+
+bool pins_make(struct pins *pins, struct invocation *invocation)
+{
 	struct selection chosen = {0};
-	const struct policy *policy;
+	struct reports reports = {0};
+	struct plan plan;
 	bool made;
 
 	*pins = (struct pins){0};
-	pin_options(pins, inquiry);
-	if (!inquiry_read_node(inquiry)) {
-		report_line(&context->report, REPORT_WARN_JOB, NO_RDMA_DEVICE);
+	pin_options(pins, invocation);
+	if (!invocation_read_machine(invocation)) {
+		report_no_rdma_device(&reports);
+		invocation_say(invocation, &reports);
 		return false;
 	}
-	chosen.nics = need_memory(
-		calloc(context->node.nic_count, sizeof(*chosen.nics)));
-	policy = context_ranking_policy(context);
-	made = policy && select_nics(&chosen, context, policy) && chosen.count;
+	need_memory(
+		ARRAY_NEW(chosen.nics, invocation->snapshot.machine.nic_count));
+	made = invocation_plan(invocation, &plan) &&
+	       select_nics(&chosen, invocation, &plan) && chosen.count;
 	if (made) {
 		pin_other_stacks(pins, &chosen);
-		if (inquiry->options.flags & OPTION_NCCL_PER_NODE)
-			pin_nccl_per_node(pins, context, policy);
-		pin_plugin(pins, inquiry, policy, &chosen);
+		if (invocation->options.flags & OPTION_NCCL_PER_NODE)
+			pin_nccl_per_node(pins, &plan);
+		pin_plugin(pins, invocation, plan.input.policy, &chosen);
 		pins->follows_rank = chosen.target.kind == TARGET_GPU_RANK;
+		if (plan.input.config->verbose && !chosen.for_workers)
+			say_summary(pins, &plan);
 	}
+	plan_free(&plan);
 	free(chosen.nics);
 	return made;
 }

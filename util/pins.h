@@ -3,9 +3,9 @@
 #ifndef NICAFF_UTIL_PINS_H
 #define NICAFF_UTIL_PINS_H
 
-#include "inquiry.h"
+#include "invocation.h"
 
-#define PINS_MAX 16
+#define PINS_MAX 24
 
 struct pin {
 	const char *variable;
@@ -20,7 +20,7 @@ struct pins {
 };
 
 /* Without a choice it reports why, makes the options' pins alone, and fails. */
-bool pins_make(struct pins *pins, struct inquiry *inquiry);
+bool pins_make(struct pins *pins, struct invocation *invocation);
 void pins_free(struct pins *pins);
 
 #endif

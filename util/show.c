@@ -1,11 +1,12 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* show, and its tables. */
-#include <stdlib.h>
+#include <string.h>
 
 #include "choices.h"
 #include "commands.h"
-#include "table.h"
-#include "text.h"
+#include "output/table.h"
+#include "output/text.h"
+#include "policy/policy.h"
 
 /* The columns of one table of distances. */
 struct block {
@@ -22,22 +23,23 @@ static void add_row(struct libscols_table *table, const struct choices *choices,
 		       cell_of_id(row->gpu ? row->number : row->numa).text);
 	if (row->gpu)
 		table_add_cell(line, "%s", pci_text(row->gpu->addr).text);
-	table_add_cell(line, "%s", row->nic ? row->nic->name : "none");
+	table_add_cell(line, "%s", row->own ? choice_first(row)->name : "none");
 
 	for (size_t i = block.first; i < block.end; i++) {
-		const struct nic *nic = choices->nics[i];
-		struct cell text =
-			cell_of_distance(choice_distance(choices, row, nic));
+		const struct rank *rank =
+			choice_rank(choices, row, choices->nics[i]);
+		struct cell text = cell_of_distance(rank->distance);
+		bool is_own = row->own && rank->own;
 		struct libscols_cell *cell;
 
 		/* All columns leave room for a mark, so that they line up. */
-		if (nic == row->nic)
+		if (is_own)
 			cell = table_add_cell(line, "%s*", text.text);
 		else
 			cell = table_add_cell(line, "%-*s",
 					      i + 1 < block.end ? 3 : 0,
 					      text.text);
-		if (nic == row->nic)
+		if (is_own)
 			scols_cell_set_color(cell, "\033[1;32m");
 	}
 }
@@ -47,9 +49,9 @@ static struct libscols_table *distance_table(const struct choices *choices,
 {
 	struct libscols_table *table = table_new();
 
-	table_add_column(table, choices->node->gpu_count ? "GPU" : "NUMA",
+	table_add_column(table, choices->machine->gpu_count ? "GPU" : "NUMA",
 			 SCOLS_FL_RIGHT);
-	if (choices->node->gpu_count)
+	if (choices->machine->gpu_count)
 		table_add_column(table, "PCI", 0);
 	table_add_column(table, "CHOSEN", 0);
 	for (size_t i = block.first; i < block.end; i++) {
@@ -65,11 +67,17 @@ static struct libscols_table *distance_table(const struct choices *choices,
 	return table;
 }
 
+/* A column takes three places at least, so a wide block need not be laid out.
+ */
 static bool fits_screen(const struct choices *choices, struct block block)
 {
-	struct libscols_table *table = distance_table(choices, block);
-	size_t width = table_width(table);
+	struct libscols_table *table;
+	size_t width;
 
+	if (3 * (block.end - block.first) > table_screen_width())
+		return false;
+	table = distance_table(choices, block);
+	width = table_width(table);
 	scols_unref_table(table);
 	return width <= table_screen_width();
 }
@@ -80,7 +88,7 @@ static bool fits_screen(const struct choices *choices, struct block block)
  */
 static bool print_distances(const struct choices *choices)
 {
-	size_t total = choices->node->nic_count, each = total;
+	size_t total = choices->machine->nic_count, each = total;
 	bool named = fits_screen(choices, (struct block){0, total, true});
 
 	for (size_t tables = 2;
@@ -101,8 +109,8 @@ static bool print_distances(const struct choices *choices)
 
 static void print_legend(const struct choices *choices, bool named)
 {
-	if (choices->node->gpu_count)
-		printf("*   chosen by the %s policy\n"
+	if (choices->machine->gpu_count)
+		printf("*   its own, by the %s policy; CHOSEN is the first\n"
 		       "Sn  same PCIe switch, n steps up   HB  same host "
 		       "bridge\n",
 		       choices->policy->name);
@@ -111,8 +119,6 @@ static void print_legend(const struct choices *choices, bool named)
 		     "among equal NICs");
 	puts("NU  same NUMA node                 PK  same package       -  "
 	     "farther");
-	if (!(choices->node->parts & NODE_PLACES))
-		puts("?   unknown without hwloc");
 	if (!named)
 		puts("#n  the NIC of that number below");
 	putchar('\n');
@@ -136,13 +142,15 @@ static void add_nic(struct libscols_table *table, const struct choices *choices,
 	table_add_cell(line, "%s", pci_text(nic->addr).text);
 	table_add_cell(
 		line, "%s",
-		cell_of_id(node_place(choices->node, nic->addr)->numa).text);
+		cell_of_id(machine_place(choices->machine, nic->addr)->numa)
+			.text);
 	cell = table_add_cell(line, "%s", nic_state(nic));
 	if (!nic->up)
 		scols_cell_set_color(cell, "red");
 	table_add_cell(line, "%s", link_layers[nic->link_layer]);
 	table_add_cell(line, "%s", cell_of_gbps(nic_mbps(nic)).text);
-	table_add_cell(line, "%s", nic->netdev_count ? nic->netdevs[0] : "-");
+	table_add_cell(line, "%s",
+		       nic->interface_count ? nic->interfaces[0].name : "-");
 
 	if (!nic->bond.name[0]) {
 		table_add_cell(line, "-");
@@ -169,27 +177,51 @@ static void print_nics(const struct choices *choices)
 	table_add_column(table, "Gb/s", SCOLS_FL_RIGHT);
 	table_add_column(table, "INTERFACE", 0);
 	table_add_column(table, "BOND", 0);
-	for (size_t i = 0; i < choices->node->nic_count; i++)
+	for (size_t i = 0; i < choices->machine->nic_count; i++)
 		add_nic(table, choices, i);
 	table_print(table);
 }
 
-int run_show(struct inquiry *inquiry)
+static void print_libfabrics_choices(const struct choices *choices)
+{
+	if (!choices->count || !choices->plans->for_libfabric.orders)
+		return;
+	putchar('\n');
+	print_address_reports(&choices->plans->for_libfabric.reports);
+	for (const struct choice *row = choices->rows;
+	     row < choices->rows + choices->count; row++) {
+		const struct order *order = row->for_libfabric;
+
+		if (!order)
+			continue;
+		printf("In libfabric's lists, %s %s has",
+		       row->gpu ? "GPU" : "NUMA node",
+		       row->gpu ? pci_text(row->gpu->addr).text :
+				  cell_of_id(row->numa).text);
+		for (size_t i = 0; i < order->own; i++)
+			printf(" %s",
+			       printable(order->ranks[i].nic->name).text);
+		putchar('\n');
+	}
+}
+
+int run_show(struct invocation *invocation)
 {
 	struct choices choices;
 
-	inquiry_need_node(inquiry);
-	choices_make(&choices, inquiry, NULL);
+	invocation_need_machine(invocation);
+	choices_make(&choices, invocation);
 
-	if (inquiry->options.flags & OPTION_JSON) {
+	if (invocation->options.flags & OPTION_JSON) {
 		show_json(&choices);
-	} else if (inquiry->options.flags & OPTION_DOT) {
+	} else if (invocation->options.flags & OPTION_DOT) {
 		show_dot(&choices);
 	} else {
 		if (choices.count)
 			print_legend(&choices, print_distances(&choices));
 		print_nics(&choices);
-		inquiry_note_idle_plugin(inquiry);
+		print_libfabrics_choices(&choices);
+		invocation_note_idle_plugin(invocation);
 	}
 	choices_free(&choices);
 	return choices.policy_works ? EXIT_SUCCESS : EXIT_FAILURE;

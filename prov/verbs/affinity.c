@@ -1,94 +1,165 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
+#include <stdio.h>
 #include <rdma/fi_errno.h>
 
 #include "affinity.h"
-#include "info/info.h"
+#include "policy/policy.h"
 #include "policy/reason.h"
+#include "read/launcher.h"
+#include "read/overrides.h"
 
-static void log_speeds(struct context *context)
+struct offer {
+	const struct fi_provider *stock;
+	const struct fi_info *list;
+};
+
+/* A caller's hints may have thinned its list, and must not shape the plan. */
+static void mark_unoffered(struct reader *reader, void *arg)
 {
-	for (size_t i = 0; i < context->node.nic_count; i++) {
-		const struct nic *nic = &context->node.nics[i];
+	const struct offer *offer = arg;
+	struct fi_info *all = NULL;
 
+	if (info_mark_unoffered(offer->list, reader->machine))
+		return;
+	reader_note(reader, offer->stock->getinfo(offer->stock->fi_version,
+						  NULL, NULL, 0, NULL, &all));
+	info_mark_unoffered(all, reader->machine);
+	fi_freeinfo(all);
+}
+
+static void log_speeds(const struct affinity *affinity,
+		       const struct machine *machine)
+{
+	for (size_t i = 0; i < machine->nic_count; i++) {
+		const struct nic *nic = &machine->nics[i];
+		char line[256] = "";
+
+		text_append(line, sizeof(line), "%s: ", nic->name);
 		if (nic_mbps(nic))
-			report_line(&context->report, REPORT_INFO,
-				    "%s: %s Gb/s, from %s", nic->name,
-				    decimal_text(nic_mbps(nic)).text,
-				    nic_speed_origin(nic));
+			text_append(line, sizeof(line), "%s Gb/s,",
+				    decimal_text(nic_mbps(nic)).text);
 		else
-			report_line(&context->report, REPORT_INFO,
-				    "%s: speed from %s", nic->name,
-				    nic_speed_origin(nic));
+			text_append(line, sizeof(line), "speed");
+		text_append(line, sizeof(line), " from %s",
+			    nic_speed_origin(nic));
+		text_mask_controls(line);
+		affinity->log_info(line);
 	}
 }
 
-static void log_ranking(struct report *report, const struct policy *policy,
-			const struct ranking *ranking)
+static void log_order(const struct affinity *affinity, const struct plan *plan)
 {
-	pci_addr_t addr = ranking->target.addr;
+	const struct order *order = plan->chosen;
+	char line[512];
 
-	report_line(report, REPORT_INFO, "%s ranking for %s:", policy->name,
-		    addr == PCI_NONE ? "cpu" : pci_text(addr).text);
-	for (size_t i = 0; i < ranking->node->nic_count; i++)
-		report_line(report, REPORT_INFO, "%zu. %s: %s", i + 1,
-			    ranking->ranks[i].nic->name,
-			    ranking_reason(ranking, i).text);
+	snprintf(line, sizeof(line),
+		 "%s ranking for %s:", plan->input.policy->name,
+		 order->addr == PCI_NONE ? "cpu" : pci_text(order->addr).text);
+	affinity->log_info(line);
+	for (size_t i = 0; i < plan->input.machine->nic_count; i++) {
+		snprintf(line, sizeof(line), "%zu. %s: %s", i + 1,
+			 order->ranks[i].nic->name,
+			 order_reason(plan, order, i).text);
+		text_mask_controls(line);
+		affinity->log_info(line);
+	}
 }
 
-static int rank(struct affinity *affinity)
+static void say_summary(struct voice *voice, const struct config *config,
+			const struct plan *plan)
 {
-	struct context *context = &affinity->context;
-	const struct policy *policy = context_policy(context);
-	int ret;
+	struct reason line =
+		plan_summary(plan, read_local_rank(), config->limit);
 
-	if (!policy || !context_can_rank(context, policy))
-		return 0;
-	ret = context_rank(context, policy, NULL, &affinity->ranking);
-	if (ret)
-		return ret;
-	affinity->limit = context_limit(context);
-	if (context->report.verbose)
-		log_ranking(&context->report, policy, &affinity->ranking);
-	return 0;
+	if (voice_finds_new(voice, line.text) &&
+	    !span_is(span_of(secure_getenv(SUMMARY_VARIABLE)),
+		     summary_mark(line.text).text))
+		say_line_on_stderr(line.text);
 }
 
-void affinity_decide(struct affinity *affinity,
-		     const char *(*lookup)(enum setting setting))
+static void announce(struct affinity *affinity, const struct snapshot *snapshot,
+		     const struct plan *plan)
 {
-	struct context *context = &affinity->context;
-	int ret = settings_complete(&context->settings, lookup);
+	struct voice *voice = cache_take_voice(&affinity->cache);
+
+	say_reports(voice, &snapshot->reports);
+	say_plan_reports(voice, plan);
+	if (snapshot->config.verbose)
+		say_summary(voice, &snapshot->config, plan);
+	cache_give_back_voice(&affinity->cache);
+
+	if (!affinity->logs_info())
+		return;
+	log_speeds(affinity, &snapshot->machine);
+	if (snapshot->order.slots)
+		log_order(affinity, plan);
+}
+
+static int make_plan(struct snapshot *snapshot, struct plan *plan)
+{
+	struct plan_input input = snapshot_input(snapshot);
+	struct target target;
+	int ret = 0;
+
+	overrides_check(&input.config->overrides, input.machine, NULL,
+			&snapshot->reports);
+	input.target = &target;
+	if (input.policy && input.policy->plan &&
+	    !snapshot_find_target(snapshot, NULL, &target, &snapshot->reports))
+		ret = plan_make(plan, input);
+	if (!ret)
+		ret = list_order_init(&snapshot->order, input.machine, plan);
+	return snapshot->reports.incomplete ? -FI_ENOMEM : ret;
+}
+
+static void say_why_not(struct affinity *affinity, int err)
+{
+	say_shortage(cache_take_voice(&affinity->cache), err,
+		     "the NICs stay in stock order");
+	cache_give_back_voice(&affinity->cache);
+}
+
+static struct snapshot *decide(struct affinity *affinity,
+			       const struct fi_info *list)
+{
+	struct offer offer = {affinity->stock, list};
+	struct snapshot_request request = {.mark_unoffered = mark_unoffered,
+					   .arg = &offer};
+	struct snapshot *snapshot;
+	struct plan plan = {0};
+	int ret = cache_read(&affinity->cache, request, &snapshot);
 
 	if (!ret)
-		ret = context_gather(context, NODE_NICS);
-	if (!ret) {
-		log_speeds(context);
-		ret = rank(affinity);
+		ret = make_plan(snapshot, &plan);
+	if (ret) {
+		say_why_not(affinity, ret);
+		cache_release(snapshot);
+		snapshot = NULL;
+	} else {
+		cache_share(&affinity->cache, snapshot);
+		announce(affinity, snapshot, &plan);
 	}
-	affinity->decided = ret != -FI_ENOMEM;
-	if (!affinity->decided)
-		report_line(&context->report, REPORT_WARN,
-			    "out of memory, so the NICs stay in stock order");
+	plan_free(&plan);
+	return snapshot;
 }
 
-void affinity_apply(const struct affinity *affinity,
+void affinity_apply(struct affinity *affinity, const char *node,
 		    const struct fi_info *hints, struct fi_info **list)
 {
-	info_correct_speeds(*list, &affinity->context.node);
-	if (!affinity->ranking.ranks)
-		return;
-	info_reorder(list, &affinity->ranking);
-	info_limit(list, affinity->limit, hints);
-}
+	struct snapshot *snapshot = cache_get(&affinity->cache);
+	int cancel_state;
 
-void affinity_rescan(struct affinity *affinity)
-{
-	ranking_free(&affinity->ranking);
-	context_rescan(&affinity->context);
-	affinity->decided = false;
-}
+	/* Reading a file is a cancellation point, and would leave a lock held.
+	 */
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+	if (!snapshot)
+		snapshot = decide(affinity, *list);
 
-void affinity_free(struct affinity *affinity)
-{
-	affinity_rescan(affinity);
-	context_free(&affinity->context);
+	if (snapshot && info_sort(list, &snapshot->order, SPEEDS_CORRECTED))
+		say_why_not(affinity, -FI_ENOMEM);
+	else if (snapshot && !info_call_names_address(node, hints))
+		info_limit(list, &snapshot->order, snapshot->config.limit,
+			   hints);
+	cache_release(snapshot);
+	pthread_setcancelstate(cancel_state, &cancel_state);
 }

@@ -1,29 +1,24 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* What the plugin does to a list.  The caller does the locking. */
+/* What the plugin does to a list.  Any thread may call these. */
 #ifndef NICAFF_PROV_VERBS_AFFINITY_H
 #define NICAFF_PROV_VERBS_AFFINITY_H
 
-#include <rdma/fabric.h>
+#include <rdma/providers/fi_prov.h>
 
-#include "context.h"
+#include "cache.h"
 
 struct affinity {
-	struct context context;
-	struct ranking ranking; /* of no NICs if the order is to stay */
-	size_t limit;
-	bool decided;
+	struct cache cache;
+	const struct fi_provider *stock;
+	bool (*logs_info)(void);
+	void (*log_info)(const char *line);
 };
 
 /*
- * Reads the settings and the machine, and ranks the NICs.  When memory runs
- * out it stays undecided, so that the next call tries again.
+ * Corrects the speeds, and follows the plan.  The first call makes that; if the
+ * process is short of something the list stays as it is, and the next one does.
  */
-void affinity_decide(struct affinity *affinity,
-		     const char *(*lookup)(enum setting setting));
-
-void affinity_apply(const struct affinity *affinity,
+void affinity_apply(struct affinity *affinity, const char *node,
 		    const struct fi_info *hints, struct fi_info **list);
-void affinity_rescan(struct affinity *affinity);
-void affinity_free(struct affinity *affinity);
 
 #endif

@@ -1,12 +1,13 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* The provider that libfabric sees: stock verbs with its getinfo wrapped. */
-#include <pthread.h>
+#include <stdio.h>
 #include <rdma/fi_errno.h>
 #include <rdma/providers/fi_log.h>
 
 #include "affinity.h"
-#include "node/gather.h"
-#include "params.h"
+#include "base/signals.h"
+#include "config/params.h"
+#include "policy/policy.h"
 #include "stock.h"
 
 /* From libfabric 2.2 on. */
@@ -18,22 +19,33 @@
 #define GETINFO_HIDDEN (1ULL << 60)
 
 static struct fi_provider provider = {.name = "verbs"};
-static const struct fi_provider *stock;
 
-/* The lock guards all below, and provider.version once it is registered. */
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct affinity affinity;
-static bool changing; /* affinity is between two whole states */
-static bool retired;  /* lists pass through untouched */
-
-static void log_line(void *arg, enum report_level level, const char *line)
+static void write_info(const char *line)
 {
-	if (level == REPORT_INFO)
-		FI_INFO(&provider, FI_LOG_CORE, "nicaff: %s\n", line);
-	else if (fi_log_enabled(&provider, FI_LOG_WARN, FI_LOG_CORE))
-		FI_WARN(&provider, FI_LOG_CORE, "nicaff: %s\n", line);
+	FI_INFO(&provider, FI_LOG_CORE, "nicaff: %s\n", line);
+}
+
+static void write_warning(const char *line)
+{
+	FI_WARN(&provider, FI_LOG_CORE, "nicaff: %s\n", line);
+}
+
+static bool logs_info(void)
+{
+	return fi_log_enabled(&provider, FI_LOG_INFO, FI_LOG_CORE);
+}
+
+static void log_info(const char *line)
+{
+	without_sigpipe(write_info, line);
+}
+
+static void log_warning(void *arg, const struct report *report)
+{
+	if (fi_log_enabled(&provider, FI_LOG_WARN, FI_LOG_CORE))
+		without_sigpipe(write_warning, report_line(report).text);
 	else
-		warn_on_stderr(arg, level, line);
+		say_on_stderr(arg, report);
 }
 
 static const char *lookup(enum setting setting)
@@ -41,82 +53,65 @@ static const char *lookup(enum setting setting)
 	return param_get(&provider, setting);
 }
 
-static void refresh(bool rescan, bool has_list)
-{
-	changing = true;
-	if (rescan)
-		affinity_rescan(&affinity);
+static struct affinity affinity = {
+	.cache = CACHE_INIT(lookup, CONFIG_FOR_PLUGIN, log_warning),
+	.logs_info = logs_info,
+	.log_info = log_info,
+};
 
-	/* A machine without a verbs device is neither read nor warned about. */
-	if (has_list) {
-		affinity.context.report.emit = log_line;
-		affinity.context.report.verbose =
-			fi_log_enabled(&provider, FI_LOG_INFO, FI_LOG_CORE);
-		affinity_decide(&affinity, lookup);
-	}
-	changing = false;
+/* Lists then pass through untouched. */
+static atomic_bool exiting;
+
+/* The core stamps it on each entry, and fi_fabric() needs stock's. */
+static void take_stocks_version(void)
+{
+	if (provider.version != affinity.stock->version)
+		provider.version = affinity.stock->version;
 }
 
 static int getinfo(uint32_t version, const char *node, const char *service,
 		   uint64_t flags, const struct fi_info *hints,
 		   struct fi_info **info)
 {
-	int ret = -FI_ENODATA, cancel_state;
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	int ret = -FI_ENODATA;
 
+	pthread_once(&once, take_stocks_version);
 	if (!(flags & GETINFO_HIDDEN))
-		ret = stock->getinfo(version, node, service, flags, hints,
-				     info);
+		ret = affinity.stock->getinfo(version, node, service, flags,
+					      hints, info);
+	if (flags & FI_RESCAN)
+		cache_expire(&affinity.cache);
 
-	/* Reading a file is a cancellation point. */
-	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-	pthread_mutex_lock(&lock);
-
-	/* The core stamps it on each entry, and fi_fabric() needs stock's. */
-	if (provider.version != stock->version)
-		provider.version = stock->version;
-
-	if (!retired && (flags & FI_RESCAN || !affinity.decided))
-		refresh(flags & FI_RESCAN, !ret);
-	if (!retired && !ret)
-		affinity_apply(&affinity, hints, info);
-
-	pthread_mutex_unlock(&lock);
-	pthread_setcancelstate(cancel_state, &cancel_state);
+	/* A machine without a verbs device is neither read nor warned about. */
+	if (!ret && !exiting)
+		affinity_apply(&affinity, node, hints, info);
 	return ret;
 }
 
-/* A signal handler may call exit() on the thread that holds the lock. */
 static void cleanup(void)
 {
-	if (pthread_mutex_trylock(&lock))
-		return;
-	if (!retired)
-		affinity_free(&affinity);
-	retired = true;
-	pthread_mutex_unlock(&lock);
+	exiting = true;
+	cache_free_at_exit(&affinity.cache);
 }
 
-/*
- * Holding the lock across fork() could deadlock with the loader's, which hwloc
- * takes.  So a child that was forked in mid-change gives the state up instead.
- */
-static void after_fork_in_child(void)
+static struct report not_attached(struct obstacle obstacle)
 {
-	pthread_mutex_init(&lock, NULL);
-	retired |= changing;
+	struct report report = {.id = REPORT_NOT_ATTACHED,
+				.remedy = obstacle.remedy};
+
+	snprintf(report.cause, sizeof(report.cause),
+		 "not attached, so the NICs stay in stock order: %s",
+		 obstacle.cause);
+	return report;
 }
 
 /* Only someone who asked for an order needs to hear that there is none. */
-static struct fi_provider *
-decline(const struct policy *policy, const char *doubt,
-	void (*emit)(void *arg, enum report_level level, const char *line))
+static bool will_be_missed(const char *policy_name)
 {
-	struct report report = {.emit = emit, .verbose = emit == log_line};
-	bool missed = (!policy || policy->rank) && node_has_rdma_device();
+	const struct policy *policy = policy_find(policy_name);
 
-	report_line(&report, missed ? REPORT_WARN_JOB : REPORT_INFO,
-		    "not attached, so the NICs stay in stock order: %s", doubt);
-	return NULL;
+	return (!policy || policy->plan) && nic_kind_is_present(nic_kinds);
 }
 
 struct fi_provider *fi_prov_ini(void);
@@ -124,16 +119,18 @@ struct fi_provider *fi_prov_ini(void);
 struct fi_provider *fi_prov_ini(void)
 {
 	static bool asked;
-	const struct policy *policy;
+	struct report report;
 	struct stock found;
 
 	/* Even a log call would start our libfabric inside the other one. */
-	if (!stock_is_our_libfabric(__builtin_return_address(0)))
-		return decline(
-			policy_find(setting_from_environment(SETTING_POLICY)),
-			"this program has a libfabric of its own; make it use "
-			"the shared libfabric.so.1",
-			warn_on_stderr);
+	if (!stock_is_our_libfabric(__builtin_return_address(0))) {
+		report = not_attached((struct obstacle){
+			"this program has a libfabric of its own",
+			"make it use the shared libfabric.so.1"});
+		if (will_be_missed(setting_from_environment(SETTING_POLICY)))
+			say_on_stderr(NULL, &report);
+		return NULL;
+	}
 
 	/* The same file may be on the provider path twice. */
 	if (asked)
@@ -141,14 +138,17 @@ struct fi_provider *fi_prov_ini(void)
 	asked = true;
 
 	param_define(&provider, SETTING_POLICY);
-	policy = policy_find(lookup(SETTING_POLICY));
-	if (policy == policy_find("off"))
+	if (policy_find(lookup(SETTING_POLICY)) == policy_find("off"))
 		return NULL;
 	found = stock_find();
-	if (!found.provider)
-		return decline(policy, found.doubt, log_line);
-	if (pthread_atfork(NULL, NULL, after_fork_in_child))
-		return decline(policy, "out of memory", log_line);
+	if (!found.provider) {
+		report = not_attached(found.obstacle);
+		if (will_be_missed(lookup(SETTING_POLICY)))
+			log_warning(NULL, &report);
+		else
+			log_info(report_line(&report).text);
+		return NULL;
+	}
 
 	/* fi_affinity takes the presence of these as the sign of attachment. */
 	for (enum setting setting = SETTING_POLICY + 1; setting < SETTING_COUNT;
@@ -156,11 +156,11 @@ struct fi_provider *fi_prov_ini(void)
 		param_define(&provider, setting);
 
 	/* Of two providers of one name and version, the first stays visible. */
-	stock = found.provider;
-	provider.version = stock->version + found.loadable;
-	provider.fi_version = stock->fi_version;
+	affinity.stock = found.provider;
+	provider.version = found.provider->version + found.loadable;
+	provider.fi_version = found.provider->fi_version;
 	provider.getinfo = getinfo;
-	provider.fabric = stock->fabric;
+	provider.fabric = found.provider->fabric;
 	provider.cleanup = cleanup;
 	return &provider;
 }

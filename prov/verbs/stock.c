@@ -134,22 +134,25 @@ struct stock stock_find(void)
 	struct fi_provider *built_in, *loadable;
 
 	if (FI_VERSION_LT(fi_version(), FI_VERSION(1, 17)))
-		return (struct stock){.doubt = "this libfabric is older than "
-					       "1.17; upgrade it"};
+		return (struct stock){
+			.obstacle = {"this libfabric is older than 1.17",
+				     "upgrade it"}};
 
 	dl_iterate_phdr(scan_if_relevant, &search);
 	built_in = search.built_in.last;
 	loadable = search.loadable.last;
 
 	if (search.built_in.count > 1 || search.loadable.count > 1)
-		return (struct stock){.doubt = "more than one object looks "
-					       "like the verbs provider; "
-					       "please report this libfabric"};
+		return (struct stock){
+			.obstacle = {"more than one object looks like the "
+				     "verbs provider",
+				     "please report this libfabric"}};
 	if (!built_in && !loadable)
 		return (struct stock){
-			.doubt = "this libfabric has no verbs provider; if it "
-				 "is a " LOADABLE_FILE ", put its directory "
-				 "first in FI_PROVIDER_PATH"};
+			.obstacle = {"this libfabric has no verbs provider",
+				     "if it is a " LOADABLE_FILE
+				     ", put its directory first in "
+				     "FI_PROVIDER_PATH"}};
 
 	/* The core would choose the same: the newer, else the first. */
 	if (!loadable || (built_in && built_in->version > loadable->version))

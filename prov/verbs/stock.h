@@ -6,10 +6,14 @@
 #include <stdbool.h>
 #include <rdma/providers/fi_prov.h>
 
+struct obstacle {
+	const char *cause, *remedy;
+};
+
 struct stock {
 	struct fi_provider *provider; /* NULL unless it is beyond doubt */
 	bool loadable;		      /* so it registered before us */
-	const char *doubt;	      /* the cause and the remedy */
+	struct obstacle obstacle;     /* why there is no provider */
 };
 
 /* Whether the code at caller is in the libfabric that our own calls reach. */

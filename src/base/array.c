@@ -19,3 +19,10 @@ void *array_push(void *array_ptr, size_t *count, size_t size)
 	}
 	return memset(array + (*count)++ * size, 0, size);
 }
+
+void *array_copy(const void *array, size_t count, size_t size)
+{
+	void *copy = calloc(count + 1, size);
+
+	return copy && count ? memcpy(copy, array, count * size) : copy;
+}

@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* Sets of CPUs, and the kernel's "0-3,8" form of them. */
+/* libc's CPU sets, at a size for any machine, and the kernel's "0-3,8" form. */
 #ifndef NICAFF_BASE_CPUSET_H
 #define NICAFF_BASE_CPUSET_H
+
+#include <sched.h>
 
 #include "base/span.h"
 
@@ -9,16 +11,15 @@
 #define CPUSET_MAX 8192
 
 struct cpuset {
-	uint64_t words[CPUSET_MAX / 64];
+	cpu_set_t bits[CPUSET_MAX / CPU_SETSIZE];
 };
 
-void cpuset_add(struct cpuset *set, unsigned int cpu);
 bool cpuset_has(const struct cpuset *set, unsigned int cpu);
 bool cpuset_intersects(const struct cpuset *a, const struct cpuset *b);
+bool cpuset_is_empty(const struct cpuset *set);
 
 /* The lowest member that is at least from, or CPUSET_MAX. */
 unsigned int cpuset_next(const struct cpuset *set, unsigned int from);
-bool cpuset_is_empty(const struct cpuset *set);
 
 /* On failure the set is empty. */
 bool cpuset_parse(struct span text, struct cpuset *set);

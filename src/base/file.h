@@ -1,23 +1,37 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* Reading a file that the user named. */
+/* Reading a whole file. */
 #ifndef NICAFF_BASE_FILE_H
 #define NICAFF_BASE_FILE_H
 
-#include <stddef.h>
+#include "base/span.h"
+
+/* How long a pipe may keep a job waiting. */
+#define FILE_MAX_SECONDS 5
 
 struct file_text {
 	char *data; /* the caller frees it */
 	size_t len;
 };
 
-/* Returns 0 or a negative errno: -EFBIG for more than limit_mib MiB. */
+struct span file_span(struct file_text text);
+
+/*
+ * Returns 0 or a negative errno: -EFBIG for more than limit_mib MiB, and -ETIME
+ * after FILE_MAX_SECONDS.
+ */
 int file_read(const char *path, unsigned int limit_mib, struct file_text *text);
+
+/* The same from an open file, for as long as it takes. */
+int file_read_fd(int fd, unsigned int limit_mib, struct file_text *text);
+
+/* Whether a negative errno tells of this process's state, not of the file. */
+bool file_error_is_shortage(int err);
 
 struct file_error {
 	char text[96];
 };
 
-/* Why file_read() failed, in words. */
+/* Why a read failed, in words. */
 struct file_error file_error(int err, unsigned int limit_mib);
 
 #endif

@@ -6,6 +6,7 @@
 #define HOST_BRIDGE (1ULL << 48)
 #define CPU_ROOT (2ULL << 48)
 #define KIND_MASK (~0ULL << 48)
+#define TWIN_SHIFT 50
 
 pci_addr_t pci_addr(uint32_t domain, unsigned int bus, unsigned int device,
 		    unsigned int function)
@@ -32,6 +33,11 @@ pci_addr_t pci_cpu_root(uint16_t number)
 bool pci_is_host_bridge(pci_addr_t addr)
 {
 	return (addr & KIND_MASK) == HOST_BRIDGE;
+}
+
+pci_addr_t pci_twin(pci_addr_t addr, unsigned int number)
+{
+	return (uint64_t) number << TWIN_SHIFT | addr;
 }
 
 static bool take_field(struct span *text, uint64_t max, const char *end,
@@ -64,7 +70,7 @@ bool pci_parse(struct span text, pci_addr_t *addr)
 
 bool pci_parse_hop(struct span text, pci_addr_t *addr)
 {
-	uint64_t domain, number;
+	uint64_t domain, number = 0;
 
 	if (span_skip(&text, "cpu")) {
 		if (!span_take_number(&text, 10, UINT16_MAX, &number))
@@ -80,14 +86,20 @@ bool pci_parse_hop(struct span text, pci_addr_t *addr)
 					(unsigned int) number);
 		return !text.len;
 	}
-	return pci_parse(text, addr);
+	if (!pci_parse(span_take_until(&text, "#"), addr) ||
+	    (span_skip(&text, "#") &&
+	     !take_field(&text, PCI_MAX_TWINS, "", &number)))
+		return false;
+	*addr = pci_twin(*addr, (unsigned int) number);
+	return !text.len;
 }
 
 struct pci_text pci_text(pci_addr_t addr)
 {
 	struct pci_text out = {"-"};
 	unsigned int domain = (uint32_t) (addr >> 16);
-	unsigned int low = (uint16_t) addr;
+	unsigned int low = (uint16_t) addr,
+		     twin = (uint16_t) (addr >> TWIN_SHIFT);
 
 	if ((addr & KIND_MASK) == CPU_ROOT)
 		snprintf(out.text, sizeof(out.text), "cpu%u", low);
@@ -95,8 +107,9 @@ struct pci_text pci_text(pci_addr_t addr)
 		snprintf(out.text, sizeof(out.text), "pci%04x:%02x", domain,
 			 low >> 8);
 	else if (addr != PCI_NONE)
-		snprintf(out.text, sizeof(out.text), "%04x:%02x:%02x.%x",
-			 domain, low >> 8, low >> 3 & 0x1f, low & 7);
+		snprintf(out.text, sizeof(out.text), "%04x:%02x:%02x.%x%s%.0x",
+			 domain, low >> 8, low >> 3 & 0x1f, low & 7,
+			 twin ? "#" : "", twin);
 	return out;
 }
 

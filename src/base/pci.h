@@ -10,9 +10,14 @@ typedef uint64_t pci_addr_t;
 
 #define PCI_NONE UINT64_MAX
 
+#define PCI_VENDOR_MELLANOX 0x15b3
+
+/* What kind of card a function is on. */
+#define PCI_MODEL(vendor, device) ((uint32_t) (vendor) << 16 | (device))
+
 /* Returned by value, so that it can stand in an argument list. */
 struct pci_text {
-	char text[24];
+	char text[28];
 };
 
 #define PCIE_MAX_MTS 1000000
@@ -37,10 +42,14 @@ pci_addr_t pci_host_bridge(uint32_t domain, unsigned int bus);
 pci_addr_t pci_cpu_root(uint16_t number);
 bool pci_is_host_bridge(pci_addr_t addr);
 
+/* Tells apart switches that a topology file gives one address; from 1. */
+#define PCI_MAX_TWINS 8191
+pci_addr_t pci_twin(pci_addr_t addr, unsigned int number);
+
 /* Reads [DOMAIN:]BUS:DEVICE.FUNCTION. */
 bool pci_parse(struct span text, pci_addr_t *addr);
 
-/* Reads whatever pci_text() writes: the above, "pci0000:3a" or "cpu0". */
+/* Reads what pci_text() writes: also "pci0000:3a", "cpu0" and "ADDRESS#1". */
 bool pci_parse_hop(struct span text, pci_addr_t *addr);
 struct pci_text pci_text(pci_addr_t addr);
 

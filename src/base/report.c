@@ -1,65 +1,50 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-#include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "base/array.h"
 #include "base/report.h"
 
-/* FNV-1a */
-uint32_t text_hash(const char *text)
+void report_add(struct reports *reports, enum report_id id, const char *remedy,
+		const char *fmt, ...)
 {
-	uint32_t hash = 2166136261U;
-
-	for (; *text; text++)
-		hash = (hash ^ (unsigned char) *text) * 16777619U;
-	return hash;
-}
-
-static bool is_new_warning(struct report *report, const char *line)
-{
-	uint32_t hash = text_hash(line);
-
-	for (size_t i = 0; i < report->warned_count; i++)
-		if (report->warned[i] == hash)
-			return false;
-	if (report->warned_count < ARRAY_SIZE(report->warned))
-		report->warned[report->warned_count++] = hash;
-	return true;
-}
-
-void report_line(struct report *report, enum report_level level,
-		 const char *fmt, ...)
-{
-	char line[1024];
+	struct report report = {.id = id, .remedy = remedy}, *added;
 	va_list args;
 
-	if (!report || !report->emit ||
-	    (level == REPORT_INFO && !report->verbose))
+	if (!reports)
 		return;
-
 	va_start(args, fmt);
-	vsnprintf(line, sizeof(line), fmt, args);
+	vsnprintf(report.cause, sizeof(report.cause), fmt, args);
 	va_end(args);
+	text_mask_controls(report.cause);
 
-	/* Users' text must neither break the line nor drive the terminal. */
-	for (char *c = line; *c; c++)
-		if ((unsigned char) *c < ' ' || *c == 0x7f)
-			*c = '?';
-
-	if (level == REPORT_INFO || is_new_warning(report, line))
-		report->emit(report->arg, level, line);
+	for (size_t i = 0; i < reports->count; i++)
+		if (!strcmp(reports->items[i].cause, report.cause))
+			return;
+	added = ARRAY_PUSH(reports->items, reports->count);
+	if (added)
+		*added = report;
+	else
+		reports->incomplete = true;
 }
 
-struct decimal_text decimal_text(uint64_t thousandths)
+void reports_free(struct reports *reports)
 {
-	struct decimal_text out;
-	int len = snprintf(out.text, sizeof(out.text), "%" PRIu64 ".%03u",
-			   thousandths / 1000,
-			   (unsigned int) (thousandths % 1000));
+	free(reports->items);
+	*reports = (struct reports){0};
+}
 
-	while (out.text[len - 1] == '0')
-		len--;
-	out.text[out.text[len - 1] == '.' ? len - 1 : len] = '\0';
-	return out;
+bool report_is_node_wide(const struct report *report)
+{
+	return report->id >= REPORT_NO_RDMA_DEVICE;
+}
+
+struct report_line report_line(const struct report *report)
+{
+	struct report_line line;
+
+	snprintf(line.text, sizeof(line.text), "%s; %s", report->cause,
+		 report->remedy);
+	return line;
 }

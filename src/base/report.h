@@ -1,39 +1,49 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* Messages for the user.  The owner of a report decides where they go. */
+/* What went wrong, as data.  The product that asked decides where it goes. */
 #ifndef NICAFF_BASE_REPORT_H
 #define NICAFF_BASE_REPORT_H
 
 #include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
 
-#define PRINTF_LIKE(fmt, args) __attribute__((format(printf, fmt, args)))
+#include "base/text.h"
 
-enum report_level {
-	REPORT_INFO,
-	REPORT_WARN,	 /* may concern this process alone */
-	REPORT_WARN_JOB, /* every rank on the node would say the same */
+enum report_id {
+	REPORT_BAD_SETTING,
+	REPORT_SHORTAGE,
+	REPORT_NO_USABLE_NIC,
+	REPORT_NOT_ATTACHED,
+
+	/* These are the machine's, so every rank on it would say the same. */
+	REPORT_NO_RDMA_DEVICE,
+	REPORT_UNKNOWN_LAYOUT,
+	REPORT_NO_ADDRESS,
+	REPORT_ID_COUNT,
 };
 
 struct report {
-	void (*emit)(void *arg, enum report_level level, const char *line);
-	void *arg;
-	bool verbose; /* whether REPORT_INFO is wanted */
-	uint32_t warned[128];
-	size_t warned_count;
+	enum report_id id;
+	char cause[768];
+	const char *remedy; /* a constant */
 };
 
-/* Emits one line, and a warning only once.  The report may be NULL. */
-void report_line(struct report *report, enum report_level level,
-		 const char *fmt, ...) PRINTF_LIKE(3, 4);
-
-uint32_t text_hash(const char *text);
-
-/* Thousandths as a short decimal: Mb/s as Gb/s, MT/s as GT/s. */
-struct decimal_text {
-	char text[28];
+struct reports {
+	struct report *items;
+	size_t count;
+	bool incomplete; /* memory ran out */
 };
 
-struct decimal_text decimal_text(uint64_t thousandths);
+/* Appends a report, unless it is there already or reports is NULL. */
+void report_add(struct reports *reports, enum report_id id, const char *remedy,
+		const char *fmt, ...) PRINTF_LIKE(4, 5);
+void reports_free(struct reports *reports);
+
+bool report_is_node_wide(const struct report *report);
+
+struct report_line {
+	char text[1024];
+};
+
+/* "cause; remedy" */
+struct report_line report_line(const struct report *report);
 
 #endif

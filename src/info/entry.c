@@ -30,9 +30,10 @@ pci_addr_t entry_pci_addr(const struct fi_info *entry)
 }
 
 /* A domain is named after its device, perhaps with "-dgram" or the like. */
-static const struct nic *by_domain(const struct node *node, const char *domain)
+static const struct nic *by_domain(const struct machine *machine,
+				   const char *domain)
 {
-	const struct nic *nic = node_nic(node, domain);
+	const struct nic *nic = machine_nic(machine, domain);
 	const char *dash = strrchr(domain, '-');
 	char name[NIC_NAME_SIZE];
 
@@ -40,30 +41,41 @@ static const struct nic *by_domain(const struct node *node, const char *domain)
 		return nic;
 	span_copy((struct span){domain, (size_t) (dash - domain)}, name,
 		  sizeof(name));
-	return node_nic(node, name);
+	return machine_nic(machine, name);
 }
 
-static const struct nic *by_address(const struct node *node, pci_addr_t addr)
+static const struct nic *by_address(const struct machine *machine,
+				    pci_addr_t addr)
 {
 	const struct nic *in_wide_domain = NULL;
 
-	for (size_t i = 0; addr != PCI_NONE && i < node->nic_count; i++) {
-		if (node->nics[i].addr == addr)
-			return &node->nics[i];
-		if (node->nics[i].addr != PCI_NONE &&
-		    (uint32_t) node->nics[i].addr == addr)
-			in_wide_domain = &node->nics[i];
+	for (size_t i = 0; addr != PCI_NONE && i < machine->nic_count; i++) {
+		if (machine->nics[i].addr == addr)
+			return &machine->nics[i];
+		if (machine->nics[i].addr != PCI_NONE &&
+		    (uint32_t) machine->nics[i].addr == addr)
+			in_wide_domain = &machine->nics[i];
 	}
 	return in_wide_domain;
 }
 
-const struct nic *entry_nic(const struct node *node,
+const struct nic *entry_nic(const struct machine *machine,
 			    const struct fi_info *entry)
 {
 	const char *name = entry_device_name(entry);
-	const struct nic *nic = name ? node_nic(node, name) : NULL;
+	const struct nic *nic = name ? machine_nic(machine, name) : NULL;
 
 	if (!nic && entry->domain_attr && entry->domain_attr->name)
-		nic = by_domain(node, entry->domain_attr->name);
-	return nic ? nic : by_address(node, entry_pci_addr(entry));
+		nic = by_domain(machine, entry->domain_attr->name);
+	return nic ? nic : by_address(machine, entry_pci_addr(entry));
+}
+
+const struct nic *entry_find_nic(struct entry_finder *finder,
+				 const struct fi_info *entry)
+{
+	const char *name = entry_device_name(entry);
+
+	if (!name || !finder->last || strcmp(name, finder->last->name) != 0)
+		finder->last = entry_nic(finder->machine, entry);
+	return finder->last;
 }

@@ -5,7 +5,7 @@
 
 #include <rdma/fabric.h>
 
-#include "node/node.h"
+#include "model/machine.h"
 
 /* NULL for an entry without one, such as a wildcard listener's. */
 const char *entry_device_name(const struct fi_info *entry);
@@ -16,7 +16,16 @@ bool entry_is_wildcard(const struct fi_info *entry);
 pci_addr_t entry_pci_addr(const struct fi_info *entry);
 
 /* By device name, else domain name, else PCI address; or NULL. */
-const struct nic *entry_nic(const struct node *node,
+const struct nic *entry_nic(const struct machine *machine,
 			    const struct fi_info *entry);
+
+/* For a walk down a list, in which a NIC's entries mostly follow each other. */
+struct entry_finder {
+	const struct machine *machine;
+	const struct nic *last;
+};
+
+const struct nic *entry_find_nic(struct entry_finder *finder,
+				 const struct fi_info *entry);
 
 #endif

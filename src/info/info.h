@@ -1,34 +1,68 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* Applying a node's facts and a ranking to an fi_info list. */
+/* Applying a machine's facts and a plan to an fi_info list. */
 #ifndef NICAFF_INFO_INFO_H
 #define NICAFF_INFO_INFO_H
 
 #include <rdma/fabric.h>
 
-#include "policy/ranking.h"
+#include "policy/plan.h"
 
-void info_correct_speeds(struct fi_info *list, const struct node *node);
+/* A plan's chosen order, in the form that makes each list quick to sort. */
+struct list_order {
+	const struct machine *machine;
+	size_t *slots; /* for each NIC; NULL to leave a list's order alone */
+	size_t assignable; /* entries of no known NIC take the slot after those
+			    */
+	size_t own;
+};
 
-/* A stable sort. */
-void info_reorder(struct fi_info **list, const struct ranking *ranking);
+/* The plan may be NULL.  Returns 0 or -FI_ENOMEM; the caller frees the slots.
+ */
+int list_order_init(struct list_order *order, const struct machine *machine,
+		    const struct plan *plan);
+
+size_t list_order_slot(const struct list_order *order, const struct nic *nic);
+
+enum speeds {
+	SPEEDS_AS_THEY_ARE,
+	SPEEDS_CORRECTED,
+};
+
+/* A stable sort.  Returns 0, or -FI_ENOMEM with the order unchanged. */
+int info_sort(struct fi_info **list, const struct list_order *order,
+	      enum speeds speeds);
 
 /*
- * Frees the entries of all but the first limit NICs, or none for 0.  A NIC that
- * the core is yet to filter out by the hints does not count.
+ * Frees the entries of all but the first limit NICs of a sorted list, or none
+ * for 0.  A NIC that the core is yet to filter out by the hints does not count.
  */
-void info_limit(struct fi_info **list, size_t limit,
-		const struct fi_info *hints);
+void info_limit(struct fi_info **list, const struct list_order *order,
+		size_t limit, const struct fi_info *hints);
+
+/* Whether a call asks for the NIC of one address, which no limit may take. */
+bool info_call_names_address(const char *node, const struct fi_info *hints);
 
 /* Points rails at up to max entries of the list, and returns how many. */
-size_t info_pick_rails(struct fi_info *list, const struct ranking *ranking,
+size_t info_pick_rails(struct fi_info *list, const struct plan *plan,
 		       struct fi_info **rails, size_t max);
 
+/* Marks the NICs that the list lacks.  Returns whether it is surely whole. */
+bool info_mark_unoffered(const struct fi_info *list, struct machine *machine);
+
 /*
- * For a list with PCI NICs that are no RDMA devices, makes view a copy of the
- * node that has the list's NICs for its own.  The caller frees view->nics,
- * which is NULL for any other list.  Returns 0 or -FI_ENOMEM.
+ * Makes view a copy of the machine as a caller's list has it: with the NICs
+ * that it lacks marked or, if it has PCI NICs that are no RDMA devices, with
+ * its NICs alone.  Returns 0 or -FI_ENOMEM; the caller frees the view either
+ * way.
  */
-int info_view_of_node(const struct fi_info *list, const struct node *node,
-		      struct node *view);
+struct machine_view {
+	struct machine machine;
+	struct interface *names; /* the list's own for its other NICs */
+	bool has_other_nics;
+};
+
+int info_view_machine(struct machine_view *view, const struct fi_info *list,
+		      const struct machine *machine);
+void machine_view_free(struct machine_view *view);
 
 #endif

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
+#include <netinet/in.h>
 #include <string.h>
 
 #include "info/entry.h"
@@ -30,63 +31,124 @@ static bool will_pass(const struct fi_info *entry, const struct fi_info *hints)
 		name_fits(hints->domain_attr->name, entry->domain_attr->name));
 }
 
-/* Whether an entry from first to last, if that is not NULL, counts for a NIC.
- */
-static bool is_counted(const char *name, const struct fi_info *first,
-		       const struct fi_info *last, const struct fi_info *hints)
+static bool is_of(const struct fi_info *entry, const char *name)
 {
-	for (const struct fi_info *entry = first; last && entry != last->next;
-	     entry = entry->next) {
-		const char *own = entry_device_name(entry);
+	const char *own = entry_device_name(entry);
 
-		if (own && !strcmp(own, name) && will_pass(entry, hints))
+	return !own || !strcmp(own, name);
+}
+
+static bool any_will_pass(const struct fi_info *entry,
+			  const struct fi_info *end,
+			  const struct fi_info *hints)
+{
+	for (; entry != end; entry = entry->next)
+		if (entry_device_name(entry) && will_pass(entry, hints))
 			return true;
-	}
 	return false;
 }
 
-/* The entry that brings the last NIC within the limit, or NULL if none counts.
- */
-static const struct fi_info *last_to_count(const struct fi_info *list,
-					   size_t limit,
-					   const struct fi_info *hints)
+/* Moves the NIC's later entries up behind its first. */
+static void gather(struct fi_info **list, const char *name)
 {
-	const struct fi_info *last = NULL;
+	struct fi_info *last = *list, **link = &last->next;
 
-	for (const struct fi_info *entry = list; entry && limit;
-	     entry = entry->next) {
-		const char *name = entry_device_name(entry);
-
-		if (name && will_pass(entry, hints) &&
-		    !is_counted(name, list, last, hints)) {
-			last = entry;
-			limit--;
-		}
-	}
-	return last;
-}
-
-void info_limit(struct fi_info **list, size_t limit,
-		const struct fi_info *hints)
-{
-	const struct fi_info *last = last_to_count(*list, limit, hints);
-
-	/* Where nothing fits the hints, an older core passes it all. */
-	if (!last) {
-		hints = NULL;
-		last = last_to_count(*list, limit, hints);
-	}
-
-	for (struct fi_info **link = list; last && *link;) {
+	while (*link) {
 		struct fi_info *entry = *link;
-		const char *name = entry_device_name(entry);
 
-		if (!name || is_counted(name, *list, last, hints)) {
+		if (!entry_device_name(entry) || !is_of(entry, name)) {
+			link = &entry->next;
+			continue;
+		}
+		if (last->next == entry) {
 			link = &entry->next;
 		} else {
 			*link = entry->next;
+			entry->next = last->next;
+			last->next = entry;
+		}
+		last = entry;
+	}
+}
+
+/* Frees those that have a NIC, and returns the link to end. */
+static struct fi_info **drop(struct fi_info **link, const struct fi_info *end)
+{
+	while (*link != end) {
+		struct fi_info *entry = *link;
+
+		if (entry_device_name(entry)) {
+			*link = entry->next;
 			entry->next = NULL;
 			fi_freeinfo(entry);
+		} else {
+			link = &entry->next;
 		}
 	}
+	return link;
+}
+
+void info_limit(struct fi_info **list, const struct list_order *order,
+		size_t limit, const struct fi_info *hints)
+{
+	size_t slots = limit == LIMIT_OWN ? order->own : order->assignable;
+	size_t kept = 0;
+
+	if (!limit || !order->slots)
+		return;
+
+	/* Where nothing fits the hints, an older core passes it all. */
+	if (!any_will_pass(*list, NULL, hints))
+		hints = NULL;
+
+	while (*list && kept < limit) {
+		const char *name = entry_device_name(*list);
+		struct fi_info **end = &(*list)->next;
+		const struct nic *nic;
+
+		if (!name) {
+			list = end;
+			continue;
+		}
+
+		/* Any NIC is better than an empty list. */
+		nic = entry_nic(order->machine, *list);
+		if (kept && list_order_slot(order, nic) >= slots)
+			break;
+
+		/* Those that sysfs lacks share a slot, with entries mixed. */
+		if (!nic)
+			gather(list, name);
+		while (*end && is_of(*end, name))
+			end = &(*end)->next;
+		if (any_will_pass(*list, *end, hints)) {
+			kept++;
+			list = end;
+		} else {
+			list = drop(list, *end);
+		}
+	}
+	drop(list, NULL);
+}
+
+static bool is_one_address(const void *address, size_t size)
+{
+	const struct sockaddr_in6 *ipv6 = address;
+	const struct sockaddr_in *ipv4 = address;
+
+	if (!address || size < sizeof(*ipv4))
+		return false;
+	if (ipv4->sin_family == AF_INET)
+		return ipv4->sin_addr.s_addr != INADDR_ANY;
+	if (ipv4->sin_family == AF_INET6 && size >= sizeof(*ipv6))
+		return !IN6_IS_ADDR_UNSPECIFIED(&ipv6->sin6_addr);
+	return true;
+}
+
+bool info_call_names_address(const char *node, const struct fi_info *hints)
+{
+	if (node)
+		return strcmp(node, "0.0.0.0") != 0 && strcmp(node, "::") != 0;
+	return hints && (is_one_address(hints->src_addr, hints->src_addrlen) ||
+			 is_one_address(hints->dest_addr, hints->dest_addrlen));
 }

@@ -1,15 +1,44 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include <string.h>
+#include <rdma/fi_errno.h>
 
+#include "base/array.h"
 #include "info/entry.h"
 #include "info/info.h"
 
-/* On the stack, since a large malloc() slows every later fi_getinfo(). */
-#define BUCKETS_PER_PASS 256
+/* A large malloc() slows every later fi_getinfo(), so most are on the stack. */
+#define STACK_BUCKETS 256
 
 struct bucket {
 	struct fi_info *head, *tail;
 };
+
+int list_order_init(struct list_order *order, const struct machine *machine,
+		    const struct plan *plan)
+{
+	const struct order *chosen = plan ? plan->chosen : NULL;
+
+	*order = (struct list_order){.machine = machine};
+	if (!chosen || !chosen->own)
+		return 0;
+	if (!ARRAY_NEW(order->slots, machine->nic_count))
+		return -FI_ENOMEM;
+	order->own = chosen->own;
+	order->assignable = order_kept(plan, chosen, 0);
+	for (size_t i = 0; i < machine->nic_count; i++)
+		order->slots[chosen->ranks[i].nic - machine->nics] =
+			i + (i >= order->assignable);
+	return 0;
+}
+
+static void correct_speed(struct fi_info *entry, const struct machine *machine,
+			  const struct nic *nic)
+{
+	uint64_t mbps = nic ? nic_mbps(nic) : machine->override_mbps;
+
+	if (mbps && entry_device_name(entry) && entry->nic->link_attr)
+		entry->nic->link_attr->speed = mbps * BITS_PER_MEGABIT;
+}
 
 static void append(struct bucket *bucket, struct fi_info *entry)
 {
@@ -17,45 +46,53 @@ static void append(struct bucket *bucket, struct fi_info *entry)
 	bucket->tail = entry;
 }
 
-/* Moves the entries of count slots to the front, and returns the link after
- * them. */
-static struct fi_info **sort_slots(struct fi_info **list,
-				   const struct ranking *ranking, size_t first,
-				   size_t count)
+static void join(struct fi_info **list, const struct bucket *buckets,
+		 size_t count)
 {
-	struct bucket buckets[BUCKETS_PER_PASS], later = {0};
-
-	memset(buckets, 0, count * sizeof(*buckets));
-	for (struct fi_info *entry = *list; entry; entry = entry->next) {
-		size_t index =
-			ranking_slot(ranking, entry_nic(ranking->node, entry)) -
-			first;
-
-		append(index < count ? &buckets[index] : &later, entry);
-	}
 	for (size_t i = 0; i < count; i++) {
 		if (buckets[i].head) {
 			*list = buckets[i].head;
 			list = &buckets[i].tail->next;
 		}
 	}
-	if (later.tail)
-		later.tail->next = NULL;
-	*list = later.head;
-	return list;
+	*list = NULL;
 }
 
-void info_reorder(struct fi_info **list, const struct ranking *ranking)
+int info_sort(struct fi_info **list, const struct list_order *order,
+	      enum speeds speeds)
 {
-	size_t slots = ranking->node->nic_count + 1;
+	size_t count = order->slots ? order->machine->nic_count + 1 : 0;
+	struct bucket on_stack[STACK_BUCKETS], *buckets = on_stack;
+	struct entry_finder finder = {.machine = order->machine};
+
+	if (count > STACK_BUCKETS)
+		buckets = calloc(count, sizeof(*buckets));
+	else
+		memset(on_stack, 0, count * sizeof(*on_stack));
 
 	/* A wildcard listener at the head must go on listening everywhere. */
 	while (*list && entry_is_wildcard(*list))
 		list = &(*list)->next;
 
-	for (size_t first = 0; first < slots; first += BUCKETS_PER_PASS)
-		list = sort_slots(list, ranking, first,
-				  slots - first < BUCKETS_PER_PASS ?
-					  slots - first :
-					  BUCKETS_PER_PASS);
+	for (struct fi_info *entry = *list; entry; entry = entry->next) {
+		const struct nic *nic = entry_find_nic(&finder, entry);
+
+		if (speeds == SPEEDS_CORRECTED)
+			correct_speed(entry, order->machine, nic);
+		if (count && buckets)
+			append(&buckets[list_order_slot(order, nic)], entry);
+	}
+	if (!buckets)
+		return -FI_ENOMEM;
+	if (count)
+		join(list, buckets, count);
+	if (buckets != on_stack)
+		free(buckets);
+	return 0;
+}
+
+size_t list_order_slot(const struct list_order *order, const struct nic *nic)
+{
+	return nic ? order->slots[nic - order->machine->nics] :
+		     order->assignable;
 }

@@ -35,29 +35,30 @@ static bool agree(const struct fi_info *a, const struct fi_info *b)
 	       same_fabric(a->fabric_attr, b->fabric_attr);
 }
 
-static bool wire_is_taken(const struct node *node, const struct nic *nic,
+static bool wire_is_taken(const struct machine *machine, const struct nic *nic,
 			  struct fi_info *const *rails, size_t count)
 {
 	for (size_t i = 0; i < count; i++)
-		if (nics_share_wire(nic, entry_nic(node, rails[i])))
+		if (nics_share_wire(nic, entry_nic(machine, rails[i])))
 			return true;
 	return false;
 }
 
-size_t info_pick_rails(struct fi_info *list, const struct ranking *ranking,
+size_t info_pick_rails(struct fi_info *list, const struct plan *plan,
 		       struct fi_info **rails, size_t max)
 {
-	const struct node *node = ranking->node;
+	const struct machine *machine = plan->input.machine;
 	size_t count = 0;
 
-	for (size_t i = 0; i < node->nic_count && count < max; i++) {
-		const struct nic *nic = ranking->ranks[i].nic;
+	for (size_t i = 0; i < machine->nic_count && count < max; i++) {
+		const struct rank *rank = &plan->chosen->ranks[i];
+		const struct nic *nic = rank->nic;
 		struct fi_info *entry = list;
 
-		if (!nic_is_usable(nic) ||
-		    wire_is_taken(node, nic, rails, count))
+		if (!rank_is_assignable(rank) ||
+		    wire_is_taken(machine, nic, rails, count))
 			continue;
-		while (entry && (entry_nic(node, entry) != nic ||
+		while (entry && (entry_nic(machine, entry) != nic ||
 				 (count && !agree(entry, rails[0]))))
 			entry = entry->next;
 		if (entry)

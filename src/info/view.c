@@ -1,70 +1,129 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* NICs that are known only from a list: other providers' PCI devices. */
-#include <stdlib.h>
+/* What a list tells of the NICs: which are offered, and other providers'. */
 #include <rdma/fi_errno.h>
 
 #include "base/array.h"
 #include "info/entry.h"
 #include "info/info.h"
 
-static bool is_foreign(const struct node *node, const struct fi_info *entry)
+/* Verbs keeps a datagram entry even for a NIC that FI_VERBS_IFACE leaves out.
+ */
+static bool is_datagram(const struct fi_info *entry)
 {
-	return entry_pci_addr(entry) != PCI_NONE && !entry_nic(node, entry);
+	return entry->ep_attr && (entry->ep_attr->type == FI_EP_DGRAM ||
+				  entry->ep_attr->protocol == FI_PROTO_RXD);
 }
 
-static struct nic describe(const struct fi_info *entry)
+/* Returns whether it found a usable NIC. */
+static bool mark_offered(const struct fi_info *list, struct machine *machine,
+			 bool datagrams)
+{
+	struct entry_finder finder = {.machine = machine};
+	bool found = false;
+
+	for (const struct fi_info *entry = list; entry; entry = entry->next) {
+		const struct nic *nic = entry_find_nic(&finder, entry);
+
+		if (nic && is_datagram(entry) == datagrams) {
+			machine->nics[nic - machine->nics].unoffered = false;
+			found |= nic_is_usable(nic);
+		}
+	}
+	return found;
+}
+
+bool info_mark_unoffered(const struct fi_info *list, struct machine *machine)
+{
+	bool connected, known, any = false;
+
+	for (size_t i = 0; i < machine->nic_count; i++)
+		machine->nics[i].unoffered = true;
+	connected = mark_offered(list, machine, false);
+	known = connected || mark_offered(list, machine, true);
+
+	for (size_t i = 0; i < machine->nic_count; i++) {
+		any |= machine->nics[i].unoffered &&
+		       nic_is_usable(&machine->nics[i]);
+		machine->nics[i].unoffered &= known;
+	}
+	return connected && !any;
+}
+
+static bool is_other_nic(const struct machine *machine,
+			 const struct fi_info *entry)
+{
+	return entry_pci_addr(entry) != PCI_NONE && !entry_nic(machine, entry);
+}
+
+static struct nic describe(const struct fi_info *entry, struct interface *name)
 {
 	const struct fi_link_attr *link = entry->nic->link_attr;
-	struct nic nic = {
-		.port = 1,
-		.up = !link || link->state != FI_LINK_DOWN,
-		.rate_mbps = link ? link->speed / BITS_PER_MEGABIT : 0,
-		.addr = entry_pci_addr(entry),
-		.physfn = entry_pci_addr(entry),
-		.netdev_count = 1,
-	};
+	pci_addr_t addr = entry_pci_addr(entry);
 
 	/* The address is unique, which a provider's own name need not be. */
-	span_copy(span_of(pci_text(nic.addr).text), nic.name, sizeof(nic.name));
-	span_copy(span_of(entry_device_name(entry)), nic.netdevs[0],
-		  sizeof(nic.netdevs[0]));
+	struct nic nic = nic_named(span_of(pci_text(addr).text));
+
+	nic.up = !link || link->state != FI_LINK_DOWN;
+	nic.rate_mbps = link ? link->speed / BITS_PER_MEGABIT : 0;
+	nic.addr = nic.physfn = addr;
+	nic.interfaces = name;
+	nic.interface_count = 1;
+	span_copy(span_of(entry_device_name(entry)), name->name,
+		  sizeof(name->name));
 	return nic;
 }
 
-static int add_nic_of(const struct fi_info *entry, const struct node *node,
-		      struct node *view)
+static int take_nics_of_list(struct machine_view *view,
+			     const struct fi_info *list, size_t length,
+			     const struct machine *machine)
 {
-	const struct nic *known = entry_nic(node, entry);
-	struct nic nic, *added;
+	struct machine *own = &view->machine;
 
-	if (!known && entry_pci_addr(entry) == PCI_NONE)
-		return 0;
-	nic = known ? *known : describe(entry);
-	if (node_nic(view, nic.name))
-		return 0;
-	added = ARRAY_PUSH(view->nics, view->nic_count);
-	if (!added)
+	if (!ARRAY_NEW(own->nics, length) || !ARRAY_NEW(view->names, length))
 		return -FI_ENOMEM;
-	*added = nic;
-	node_sort(view);
+	for (const struct fi_info *entry = list; entry; entry = entry->next) {
+		const struct nic *known = entry_nic(machine, entry);
+		struct nic nic;
+
+		if (!known && entry_pci_addr(entry) == PCI_NONE)
+			continue;
+		nic = known ? *known :
+			      describe(entry, &view->names[own->nic_count]);
+		if (machine_nic(own, nic.name))
+			continue;
+		own->nics[own->nic_count++] = nic;
+		machine_sort(&(struct machine){.nics = own->nics,
+					       .nic_count = own->nic_count});
+	}
 	return 0;
 }
 
-int info_view_of_node(const struct fi_info *list, const struct node *node,
-		      struct node *view)
+int info_view_machine(struct machine_view *view, const struct fi_info *list,
+		      const struct machine *machine)
 {
-	const struct fi_info *entry = list;
-	int ret = 0;
+	size_t length = 0;
 
-	*view = *node;
-	view->nics = NULL;
-	view->nic_count = 0;
+	*view = (struct machine_view){.machine = *machine};
+	view->machine.nics = NULL;
+	view->machine.nic_count = 0;
+	for (const struct fi_info *entry = list; entry; entry = entry->next) {
+		view->has_other_nics |= is_other_nic(machine, entry);
+		length++;
+	}
+	if (view->has_other_nics)
+		return take_nics_of_list(view, list, length, machine);
 
-	while (entry && !is_foreign(node, entry))
-		entry = entry->next;
-	if (!entry)
-		return 0;
-	for (entry = list; entry && !ret; entry = entry->next)
-		ret = add_nic_of(entry, node, view);
-	return ret;
+	view->machine.nics = array_copy(machine->nics, machine->nic_count,
+					sizeof(struct nic));
+	if (!view->machine.nics)
+		return -FI_ENOMEM;
+	view->machine.nic_count = machine->nic_count;
+	info_mark_unoffered(list, &view->machine);
+	return 0;
+}
+
+void machine_view_free(struct machine_view *view)
+{
+	free(view->machine.nics);
+	free(view->names);
 }

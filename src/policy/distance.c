@@ -43,42 +43,51 @@ static bool share_live_switch(const struct device *from,
 			      const struct device *to,
 			      struct distance *distance)
 {
-	if (!from || !to || !from->live.depth == !to->live.depth)
+	if (!from->live.depth == !to->live.depth)
 		return false;
 	*distance = from->live.depth ? between(&from->live, &to->place) :
 				       between(&from->place, &to->live);
 	return distance->kind == DISTANCE_SWITCH;
 }
 
-struct distance distance_from_device(const struct node *node, pci_addr_t addr,
-				     const struct nic *nic)
+const struct device *device_of_nic(const struct machine *machine,
+				   const struct nic *nic)
+{
+	return machine_device(machine, nic->data_direct != PCI_NONE ?
+					       nic->data_direct :
+					       nic->addr);
+}
+
+struct distance distance_between(const struct machine *machine,
+				 const struct device *from,
+				 const struct device *to)
 {
 	struct distance live;
 
-	if (!(node->parts & NODE_PLACES))
+	if (!(machine->parts & PART_PLACES))
 		return (struct distance){.kind = DISTANCE_UNKNOWN};
-	if (addr == nic->addr)
+	if (!from || !to || !from->located || !to->located)
+		return (struct distance){.kind = DISTANCE_SYSTEM};
+	if (from == to)
 		return (struct distance){.kind = DISTANCE_SWITCH};
-	if (node->placed_by_file &&
-	    share_live_switch(node_device(node, addr),
-			      node_device(node, nic->addr), &live))
+	if (share_live_switch(from, to, &live))
 		return live;
-	return between(node_place(node, addr), node_place(node, nic->addr));
+	return between(&from->place, &to->place);
 }
 
-struct distance distance_from_cpus(const struct node *node,
+struct distance distance_from_cpus(const struct machine *machine,
 				   const struct cpuset *cpus,
 				   const struct nic *nic)
 {
-	const struct place *place = node_place(node, nic->addr);
+	const struct place *place = machine_place(machine, nic->addr);
 	enum distance_kind kind = DISTANCE_SYSTEM;
 	size_t touched = 0;
 
-	if (!(node->parts & NODE_PLACES))
+	if (!(machine->parts & PART_PLACES))
 		return (struct distance){.kind = DISTANCE_UNKNOWN};
 
-	for (size_t i = 0; i < node->numa_count; i++) {
-		const struct numa_node *numa = &node->numas[i];
+	for (size_t i = 0; i < machine->numa_count; i++) {
+		const struct numa_node *numa = &machine->numas[i];
 
 		if (!cpuset_intersects(&numa->cpus, cpus))
 			continue;
@@ -91,7 +100,7 @@ struct distance distance_from_cpus(const struct node *node,
 	}
 
 	/* What runs on every NUMA node is equally near to all NICs. */
-	if (touched == node->numa_count)
+	if (touched == machine->numa_count)
 		kind = touched == 1 ? DISTANCE_NUMA : DISTANCE_SYSTEM;
 	return (struct distance){.kind = kind};
 }

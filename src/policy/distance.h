@@ -3,7 +3,7 @@
 #ifndef NICAFF_POLICY_DISTANCE_H
 #define NICAFF_POLICY_DISTANCE_H
 
-#include "node/node.h"
+#include "model/machine.h"
 
 /* Nearest first. */
 enum distance_kind {
@@ -21,9 +21,15 @@ struct distance {
 	unsigned int steps; /* that the device climbs to a shared switch */
 };
 
-struct distance distance_from_device(const struct node *node, pci_addr_t addr,
-				     const struct nic *nic);
-struct distance distance_from_cpus(const struct node *node,
+/* The function through which a NIC reaches other devices, or NULL. */
+const struct device *device_of_nic(const struct machine *machine,
+				   const struct nic *nic);
+
+/* Either may be NULL. */
+struct distance distance_between(const struct machine *machine,
+				 const struct device *from,
+				 const struct device *to);
+struct distance distance_from_cpus(const struct machine *machine,
 				   const struct cpuset *cpus,
 				   const struct nic *nic);
 int distance_compare(struct distance a, struct distance b);

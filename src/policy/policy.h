@@ -1,33 +1,35 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* The policies: pure functions from a node and a target to a ranking. */
+/* The policies: pure functions from a machine, a process and a config. */
 #ifndef NICAFF_POLICY_POLICY_H
 #define NICAFF_POLICY_POLICY_H
 
-#include "policy/map.h"
-#include "policy/ranking.h"
-
-#define POLICY_NAMES "none, manual, auto or off"
+#include "policy/plan.h"
 
 struct policy {
 	const char *name;
-	unsigned int needs; /* parts of the node */
+	unsigned int needs; /* parts of the machine */
 	bool needs_map;
 
 	/*
-	 * Fills in and sorts a ranking of at least one usable NIC.  Returns 0,
-	 * -FI_ENOMEM, or -FI_ENODATA after a report of why it has no answer.
-	 * NULL for a policy that leaves the order alone.
+	 * Sorts each order, and marks its own NICs.  The ranks come in the
+	 * machine's order, with their distances, and at least one is a
+	 * candidate.  Returns 0 or -FI_ENOMEM.  NULL for a policy that leaves
+	 * libfabric's order alone.
 	 */
-	int (*rank)(struct ranking *ranking, const struct map *map,
-		    struct report *report);
+	int (*plan)(struct plan *plan);
 };
 
 /* An empty or NULL name means none.  Returns NULL for an unknown one. */
 const struct policy *policy_find(const char *name);
 
-int auto_rank(struct ranking *ranking, const struct map *map,
-	      struct report *report);
-int manual_rank(struct ranking *ranking, const struct map *map,
-		struct report *report);
+struct policy_names {
+	char text[64];
+};
+
+/* As in "none, manual or auto". */
+struct policy_names policy_names(void);
+
+int auto_plan(struct plan *plan);
+int manual_plan(struct plan *plan);
 
 #endif

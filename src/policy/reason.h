@@ -1,15 +1,23 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* A ranking's reasons, in words. */
+/* A plan's reasons, in words. */
 #ifndef NICAFF_POLICY_REASON_H
 #define NICAFF_POLICY_REASON_H
 
-#include "policy/ranking.h"
+#include "policy/plan.h"
 
 struct reason {
-	char text[192];
+	char text[256];
 };
 
 /* Why the NIC at index is there. */
-struct reason ranking_reason(const struct ranking *ranking, size_t index);
+struct reason order_reason(const struct plan *plan, const struct order *order,
+			   size_t index);
+
+/*
+ * The rank, the GPU, the NICs that a limit keeps or else its own, and their
+ * distance.  The plan is NULL where none was made.
+ */
+struct reason plan_summary(const struct plan *plan, int local_rank,
+			   size_t limit);
 
 #endif

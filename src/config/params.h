@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* The settings as libfabric parameters, which libfabric.conf can set too. */
+#ifndef NICAFF_CONFIG_PARAMS_H
+#define NICAFF_CONFIG_PARAMS_H
+
+#include <rdma/providers/fi_prov.h>
+
+#include "config/settings.h"
+
+/* The provider must be named "verbs", and outlive libfabric. */
+void param_define(const struct fi_provider *provider, enum setting setting);
+const char *param_get(struct fi_provider *provider, enum setting setting);
+
+#endif

@@ -1,0 +1,115 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+#include <string.h>
+
+#include "base/array.h"
+#include "model/nic.h"
+
+const char *const link_layer_names[LINK_LAYER_COUNT] = {
+	[LINK_UNKNOWN] = "unknown",
+	[LINK_INFINIBAND] = "InfiniBand",
+	[LINK_ETHERNET] = "Ethernet",
+};
+
+struct nic nic_named(struct span name)
+{
+	struct nic nic = {.port = 1,
+			  .up = true,
+			  .addr = PCI_NONE,
+			  .physfn = PCI_NONE,
+			  .data_direct = PCI_NONE};
+
+	span_copy(name, nic.name, sizeof(nic.name));
+	return nic;
+}
+
+void nic_free(struct nic *nic)
+{
+	free(nic->interfaces);
+	free(nic->bond.members);
+	free(nic->subnets);
+}
+
+bool nic_is_usable(const struct nic *nic)
+{
+	return nic->up && !nic->withheld && !nic->excluded;
+}
+
+bool nic_has_interface(const struct nic *nic, const char *name)
+{
+	for (size_t i = 0; i < nic->interface_count; i++)
+		if (!strcmp(nic->interfaces[i].name, name))
+			return true;
+	return false;
+}
+
+bool nics_share_wire(const struct nic *a, const struct nic *b)
+{
+	return a == b || (a->physfn != PCI_NONE && a->physfn == b->physfn &&
+			  a->port == b->port);
+}
+
+bool nics_share_card(const struct nic *a, const struct nic *b)
+{
+	return a == b || (a->physfn != PCI_NONE &&
+			  pci_card(a->physfn) == pci_card(b->physfn));
+}
+
+int nic_compare(const struct nic *a, const struct nic *b)
+{
+	if (a->addr != b->addr)
+		return COMPARE(a->addr, b->addr);
+	return strverscmp(a->name, b->name);
+}
+
+enum speed_source nic_speed_source(const struct nic *nic)
+{
+	if (nic->override_mbps)
+		return SPEED_OVERRIDE;
+	if (nic->bond.mbps && !nic->bond.shared)
+		return SPEED_BOND;
+	if (nic->interface_mbps && nic->interface_mbps != nic->rate_mbps)
+		return SPEED_INTERFACE;
+	return nic->rate_mbps ? SPEED_PORT : SPEED_UNKNOWN;
+}
+
+const char *nic_speed_origin(const struct nic *nic)
+{
+	switch (nic_speed_source(nic)) {
+	case SPEED_OVERRIDE:
+		return "FI_VERBS_NIC_SPEED";
+	case SPEED_BOND:
+		return "the bond's speed";
+	case SPEED_INTERFACE:
+		return "the interface's speed, as the port's rate is false";
+	case SPEED_PORT:
+		if (nic->bond.shared)
+			return "the port's rate, as its bond spans other RDMA "
+			       "devices";
+		return nic->bond.name[0] ?
+			       "the port's rate, as its bond reports no speed" :
+			       "the port's rate";
+	default:
+		return "verbs, as sysfs has no rate";
+	}
+}
+
+uint64_t nic_mbps(const struct nic *nic)
+{
+	switch (nic_speed_source(nic)) {
+	case SPEED_OVERRIDE:
+		return nic->override_mbps;
+	case SPEED_BOND:
+		return nic->bond.mbps;
+	case SPEED_INTERFACE:
+		return nic->interface_mbps;
+	default:
+		return nic->rate_mbps;
+	}
+}
+
+uint64_t nic_effective_mbps(const struct nic *nic)
+{
+	uint64_t link = nic_mbps(nic), pcie = pcie_mbps(nic->link);
+
+	return pcie && pcie < link ? pcie : link;
+}

@@ -1,0 +1,125 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* One NIC, described as verbs does by its first active port. */
+#ifndef NICAFF_MODEL_NIC_H
+#define NICAFF_MODEL_NIC_H
+
+#include "base/pci.h"
+#include "base/subnet.h"
+
+#define NIC_NAME_SIZE 64       /* IB_DEVICE_NAME_MAX */
+#define INTERFACE_NAME_SIZE 16 /* IFNAMSIZ */
+
+/* Far above any link, so a larger figure is nonsense or the wrong unit. */
+#define NIC_MAX_GBPS 20000
+#define NIC_MAX_MBPS (NIC_MAX_GBPS * 1000)
+#define BITS_PER_MEGABIT 1000000
+
+/* What mlx5 gives as the rate of an Ethernet port whose rate it cannot tell. */
+#define PLACEHOLDER_MBPS 40000
+
+struct interface {
+	char name[INTERFACE_NAME_SIZE];
+};
+
+struct bond_member {
+	char name[INTERFACE_NAME_SIZE];
+	bool up;
+};
+
+struct bond {
+	char name[INTERFACE_NAME_SIZE]; /* empty if the NIC is in no bond */
+	uint64_t mbps;			/* 0 if unknown */
+	bool shared; /* another RDMA device is behind one of the members */
+	struct bond_member *members;
+	size_t member_count;
+};
+
+enum link_layer {
+	LINK_UNKNOWN,
+	LINK_INFINIBAND,
+	LINK_ETHERNET,
+	LINK_LAYER_COUNT,
+};
+
+/* Of the addresses that a NIC has, the kind that verbs lists first. */
+enum address_kind {
+	ADDRESS_UNKNOWN,
+	ADDRESS_NONE,
+	ADDRESS_IPV6,
+	ADDRESS_IPV4,
+	ADDRESS_KIND_COUNT,
+};
+
+/* How the setting for the job's network takes in a NIC. */
+enum network_naming {
+	NOT_NAMED,
+	NAMED_BY_LINK_LAYER,
+	NAMED_ITSELF, /* or by its subnet */
+	NAMING_COUNT,
+};
+
+struct nic {
+	char name[NIC_NAME_SIZE];
+	int port;
+	bool up;
+	bool withheld;	/* in sysfs, but this process may not open it */
+	bool unoffered; /* the provider leaves it out of its lists */
+	enum link_layer link_layer;
+	uint64_t gid_prefix;	 /* 0 if unknown, as are the next three */
+	uint64_t rate_mbps;	 /* the port's */
+	uint64_t interface_mbps; /* read where the rate may be false */
+	uint32_t model;		 /* see PCI_MODEL() */
+
+	pci_addr_t addr;	/* may be PCI_NONE */
+	pci_addr_t physfn;	/* addr, unless that is a virtual function */
+	pci_addr_t data_direct; /* its DMA function, or PCI_NONE */
+	struct pcie_link link, max_link;
+
+	struct interface *interfaces; /* the port's own comes first */
+	size_t interface_count;
+	struct bond bond;
+
+	enum address_kind address;
+	struct subnet *subnets;
+	size_t subnet_count;
+	bool default_route;
+	bool shares_subnet; /* with another port; read if it has that route */
+
+	/* From the settings. */
+	uint64_t override_mbps;
+	bool excluded;
+	enum network_naming network_named;
+};
+
+enum speed_source {
+	SPEED_OVERRIDE,
+	SPEED_BOND,
+	SPEED_INTERFACE,
+	SPEED_PORT,
+	SPEED_UNKNOWN,
+};
+
+extern const char *const link_layer_names[LINK_LAYER_COUNT];
+
+/* A NIC of that name, of which nothing else is known. */
+struct nic nic_named(struct span name);
+void nic_free(struct nic *nic);
+
+bool nic_is_usable(const struct nic *nic);
+bool nic_has_interface(const struct nic *nic, const char *name);
+
+/* A port's virtual functions share its wire. */
+bool nics_share_wire(const struct nic *a, const struct nic *b);
+bool nics_share_card(const struct nic *a, const struct nic *b);
+
+/* PCI order, then name order. */
+int nic_compare(const struct nic *a, const struct nic *b);
+
+enum speed_source nic_speed_source(const struct nic *nic);
+const char *nic_speed_origin(const struct nic *nic);
+uint64_t nic_mbps(const struct nic *nic);
+
+/* The lower of the link and the PCIe link; 0 if unknown. */
+uint64_t nic_effective_mbps(const struct nic *nic);
+
+#endif

@@ -1,0 +1,102 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* One address format for all of a job's ranks. */
+#include <rdma/fi_errno.h>
+
+#include "base/array.h"
+#include "policy/plan.h"
+
+#define NAMES_SIZE 200
+
+/* The NICs that some rank of the job may get. */
+static void mark_assigned(const struct plan *plan, bool *assigned)
+{
+	const struct machine *machine = plan->input.machine;
+
+	for (size_t n = 0; n < plan->count; n++) {
+		const struct order *order = &plan->orders[n];
+
+		if (!order->own || order->in_other_pod)
+			continue;
+
+		/* Without GPUs, the other ranks' orders are not in the plan. */
+		for (size_t i = 0; i < machine->nic_count; i++)
+			assigned[order->ranks[i].nic - machine->nics] |=
+				i < order->own || (!machine->gpu_count &&
+						   order->ranks[i].standing ==
+							   STANDING_CANDIDATE);
+	}
+}
+
+static bool lacks(const struct nic *nic, enum address_kind address)
+{
+	return nic->address && nic->address != address;
+}
+
+static void report_lacking(struct plan *narrowed, const bool *assigned,
+			   size_t count)
+{
+	const struct machine *machine = narrowed->input.machine;
+	char names[NAMES_SIZE + 2 * NIC_NAME_SIZE] = "";
+	size_t named = 0;
+
+	for (size_t i = 0; i < machine->nic_count && !names[NAMES_SIZE]; i++)
+		if (assigned[i] &&
+		    lacks(&machine->nics[i], narrowed->input.address))
+			text_append(names, sizeof(names), "%s%s",
+				    named++ ? ", " : "", machine->nics[i].name);
+	if (named < count)
+		text_append(names, sizeof(names), " and %zu more",
+			    count - named);
+
+	report_add(&narrowed->reports, REPORT_NO_ADDRESS,
+		   "give an address to each NIC of the job's network",
+		   "%s %s no %s address, and ranks with and without one cannot "
+		   "connect, so libfabric gets the other NICs",
+		   names, count == 1 ? "has" : "have",
+		   narrowed->input.address == ADDRESS_IPV4 ? "IPv4" : "IP");
+}
+
+int plan_make_for_libfabric(struct plan *narrowed, const struct plan *plan)
+{
+	const struct machine *machine = plan->input.machine;
+	struct plan_input input = plan->input;
+	size_t lacking = 0;
+	bool *assigned;
+	int ret = 0;
+
+	*narrowed = (struct plan){0};
+	if (!ARRAY_NEW(assigned, machine->nic_count))
+		return -FI_ENOMEM;
+	mark_assigned(plan, assigned);
+	for (size_t i = 0; i < machine->nic_count; i++)
+		if (assigned[i] && machine->nics[i].address > input.address)
+			input.address = machine->nics[i].address;
+	for (size_t i = 0; i < machine->nic_count; i++)
+		lacking +=
+			assigned[i] && lacks(&machine->nics[i], input.address);
+
+	if (lacking) {
+		input.target = plan->chosen ? &plan->target : NULL;
+		ret = plan_make(narrowed, input);
+		report_lacking(narrowed, assigned, lacking);
+	}
+	free(assigned);
+	return narrowed->reports.incomplete ? -FI_ENOMEM : ret;
+}
+
+int plan_make_for_list(struct plan *plan, struct plan_input input)
+{
+	struct plan narrowed;
+	int ret = plan_make(plan, input);
+
+	if (ret)
+		return ret;
+	ret = plan_make_for_libfabric(&narrowed, plan);
+	if (narrowed.orders) {
+		plan_free(plan);
+		*plan = narrowed;
+	} else {
+		plan_free(&narrowed);
+	}
+	return ret;
+}

@@ -1,0 +1,155 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+#include "read/launcher.h"
+#include "read/read.h"
+#include "read/sysfs.h"
+#include "read/topology.h"
+#include "read/tree.h"
+
+const struct nic_kind nic_kinds[] = {
+	{"verbs", SYS_RDMA, read_verbs_nics},
+};
+
+bool nic_kind_is_present(const struct nic_kind *kind)
+{
+	struct reader reader = {0};
+	struct dir_list names = sysfs_list(&reader, "%s", kind->folder);
+	bool any = names.count;
+
+	sysfs_list_free(&names);
+	return any;
+}
+
+static void read_function(struct reader *reader, struct nic *nic,
+			  unsigned int parts)
+{
+	if (nic->addr == PCI_NONE)
+		return;
+	nic->physfn = sysfs_pci_ancestor(reader, SYS_PCI "/%s/physfn",
+					 pci_text(nic->addr).text);
+	if (nic->physfn == PCI_NONE)
+		nic->physfn = nic->addr;
+	if (parts & PART_PLACES) {
+		nic->link = sysfs_pcie_link(reader, nic->physfn, "current");
+		nic->model = sysfs_pci_model(reader, nic->physfn);
+	}
+}
+
+static bool has_nic_plugged_in_since(const struct machine *machine,
+				     const struct machine *earlier)
+{
+	for (size_t i = 0; i < machine->nic_count; i++)
+		if (machine->nics[i].addr != PCI_NONE &&
+		    !machine_device(earlier, machine->nics[i].addr))
+			return true;
+	return false;
+}
+
+/* A running job's GPUs and rank stay, whatever it does to its environment. */
+static void keep_devices(struct reader *reader, const struct machine *earlier,
+			 const struct process *earlier_process)
+{
+	struct machine *machine = reader->machine;
+	struct process *process = reader->process;
+
+	*process = *earlier_process;
+	process->gpus = reader_need(reader, array_copy(process->gpus,
+						       process->gpu_count,
+						       sizeof(pci_addr_t)));
+	machine->gpus = reader_need(reader, array_copy(earlier->gpus,
+						       earlier->gpu_count,
+						       sizeof(struct gpu)));
+	reader_need(reader, ARRAY_NEW(machine->devices, earlier->device_count));
+	if (reader->shortage)
+		return;
+
+	machine->gpu_count = earlier->gpu_count;
+	machine->device_count = earlier->device_count;
+	for (size_t i = 0; i < earlier->device_count; i++) {
+		machine->devices[i].addr = earlier->devices[i].addr;
+		machine->devices[i].is_data_direct =
+			earlier->devices[i].is_data_direct;
+	}
+	machine->parts |= earlier->parts & (PART_DEVICES | PART_NUMBERING);
+}
+
+static void read_place(struct reader *reader, pci_addr_t addr)
+{
+	struct device *device = machine_device(reader->machine, addr);
+
+	if (!device || device->located)
+		return;
+	device->located = true;
+	device->place.numa =
+		sysfs_int(reader, SYS_PCI "/%s/numa_node", pci_text(addr).text);
+	if (addr <= UINT32_MAX)
+		read_path_from_sysfs(reader, device);
+}
+
+static void read_places(struct reader *reader,
+			const struct read_request *request)
+{
+	struct machine *machine = reader->machine;
+
+	read_place(reader, request->device);
+	for (size_t i = 0;
+	     request->parts & PART_EVERY_PLACE && i < machine->device_count;
+	     i++)
+		read_place(reader, machine->devices[i].addr);
+	for (size_t i = 0; i < machine->gpu_count; i++)
+		read_place(reader, machine->gpus[i].addr);
+	for (size_t i = 0; i < machine->nic_count; i++) {
+		read_place(reader, machine->nics[i].addr);
+		read_place(reader, machine->nics[i].data_direct);
+	}
+
+	read_numas(reader);
+	for (size_t i = 0; i < machine->device_count; i++)
+		machine->devices[i].place.package = machine_package_of(
+			machine, machine->devices[i].place.numa);
+
+	if (request->tree == TREE_HWLOC && !reader->shortage)
+		read_paths_from_hwloc(machine);
+	if (request->topology)
+		reader_note(reader,
+			    topology_apply_file(machine, request->topology,
+						reader->reports));
+}
+
+void read_machine(struct reader *reader, const struct read_request *request)
+{
+	const struct machine *earlier = request->earlier_machine;
+	struct machine *machine = reader->machine;
+	unsigned int parts = request->parts;
+
+	request->kind->read(reader);
+	for (size_t i = 0; i < machine->nic_count; i++)
+		read_function(reader, &machine->nics[i], parts);
+	if (request->mark_unoffered)
+		request->mark_unoffered(reader, request->arg);
+	if (!machine->nic_count)
+		parts &= ~(unsigned int) PART_NETWORKS;
+
+	/* In a pod it matters which GPUs are the process's. */
+	if (parts & PART_PLACES && machine_has_hidden_nic(machine))
+		parts |= PART_NUMBERING;
+	if (parts & (PART_NUMBERING | PART_PLACES))
+		parts |= PART_DEVICES;
+
+	if (earlier && earlier->parts & PART_DEVICES &&
+	    !has_nic_plugged_in_since(machine, earlier)) {
+		keep_devices(reader, earlier, request->earlier_process);
+	} else if (parts & PART_DEVICES) {
+		read_devices(reader);
+		read_process(reader->process);
+	}
+	if (reader->shortage)
+		return;
+
+	if (parts & ~machine->parts & PART_NUMBERING)
+		read_numbering(reader);
+	if (parts & PART_NETWORKS)
+		read_addresses(reader);
+	if (parts & PART_PLACES)
+		read_places(reader, request);
+	machine->parts |= parts | request->parts;
+}

@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* Filling the model from the live machine.  Nothing outside read/ does. */
+#ifndef NICAFF_READ_READ_H
+#define NICAFF_READ_READ_H
+
+#include "config/config.h"
+#include "read/reader.h"
+
+/* A provider's kind of NIC. */
+struct nic_kind {
+	const char *provider;
+	const char *folder; /* has an entry for each NIC, and perhaps others */
+	void (*read)(struct reader *reader);
+};
+
+/* The first is the default. */
+extern const struct nic_kind nic_kinds[];
+
+bool nic_kind_is_present(const struct nic_kind *kind);
+
+struct read_request {
+	const struct nic_kind *kind;
+	unsigned int parts;
+	pci_addr_t
+		device; /* to locate besides the GPUs and NICs, or PCI_NONE */
+	enum tree_source tree;
+	const struct setting_file *topology; /* or NULL */
+
+	/* If not NULL, marks the NICs that the provider does not offer. */
+	void (*mark_unoffered)(struct reader *reader, void *arg);
+	void *arg;
+
+	/* If not NULL, their GPUs and numbering are kept rather than read. */
+	const struct machine *earlier_machine;
+	const struct process *earlier_process;
+};
+
+/* Fills the reader's empty machine and process, which the caller frees. */
+void read_machine(struct reader *reader, const struct read_request *request);
+
+#endif

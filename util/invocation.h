@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* One run of the command: its options, and the machine that they lead to. */
+#ifndef NICAFF_UTIL_INVOCATION_H
+#define NICAFF_UTIL_INVOCATION_H
+
+#include "fatal.h"
+#include "options.h"
+#include "say.h"
+#include "snapshot.h"
+
+struct invocation {
+	struct options options;
+	struct snapshot snapshot;
+	struct voice voice;
+	bool plugin_attached;
+};
+
+/* Reads the settings, which a command may then change. */
+void invocation_start(struct invocation *invocation);
+
+/*
+ * Parses them and reads the machine or the capture, and says what is wrong with
+ * either.  Exits if the capture is bad.  Returns false, without a message, if
+ * there is no RDMA device.
+ */
+bool invocation_read_machine(struct invocation *invocation);
+
+/* The same, but exits with a message if there is no RDMA device. */
+void invocation_need_machine(struct invocation *invocation);
+
+/* Finds the target that is set, or says why not. */
+bool invocation_find_target(struct invocation *invocation,
+			    struct target *target);
+
+/*
+ * Makes the plan for that target, and says what is wrong.  Returns whether it
+ * has an answer.  The caller frees it either way.
+ */
+bool invocation_plan(struct invocation *invocation, struct plan *plan);
+
+/* Says the reports, and frees them. */
+void invocation_say(struct invocation *invocation, struct reports *reports);
+
+/* Tells someone at a terminal that the plugin would not follow the choice. */
+void invocation_note_idle_plugin(const struct invocation *invocation);
+
+#endif

@@ -1,0 +1,166 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+#include <stdio.h>
+#include <string.h>
+
+#include "fatal.h"
+#include "output/text.h"
+
+static const struct {
+	const char *cell, *json;
+} distance_names[DISTANCE_KIND_COUNT] = {
+	[DISTANCE_SWITCH] = {"S", "switch"},
+	[DISTANCE_HOST_BRIDGE] = {"HB", "host-bridge"},
+	[DISTANCE_NUMA] = {"NU", "numa"},
+	[DISTANCE_PACKAGE] = {"PK", "package"},
+	[DISTANCE_SYSTEM] = {"-", "machine"},
+	[DISTANCE_UNKNOWN] = {"?", "unknown"},
+};
+
+struct printable printable(const char *text)
+{
+	json_t *utf8 = json_string(text);
+	struct printable out = {""};
+	size_t len = 0;
+
+	for (; *text && len + sizeof("\\xff") < sizeof(out.text); text++) {
+		unsigned char c = (unsigned char) *text;
+
+		if (c < ' ' || c == 0x7f || (c > 0x7f && !utf8))
+			len += (size_t) sprintf(out.text + len, "\\x%02x", c);
+		else
+			out.text[len++] = *text;
+	}
+	json_decref(utf8);
+	return out;
+}
+
+json_t *json_of_name(const char *name)
+{
+	json_t *value;
+
+	if (!name || !*name)
+		return json_null();
+	value = json_string(name);
+	return value ? value : json_string(printable(name).text);
+}
+
+json_t *json_of_pci(pci_addr_t addr)
+{
+	return addr == PCI_NONE ? json_null() :
+				  json_string(pci_text(addr).text);
+}
+
+json_t *json_of_id(int id)
+{
+	return id == UNKNOWN ? json_null() : json_integer(id);
+}
+
+json_t *json_of_gbps(uint64_t mbps)
+{
+	if (mbps % 1000)
+		return json_real((double) mbps / 1000);
+	return mbps ? json_integer((json_int_t) (mbps / 1000)) : json_null();
+}
+
+json_t *json_of_interfaces(const struct nic *nic)
+{
+	json_t *names = json_array();
+
+	for (size_t i = 0; i < nic->interface_count; i++)
+		json_array_append_new(names,
+				      json_of_name(nic->interfaces[i].name));
+	return names;
+}
+
+json_t *json_of_bond(const struct bond *bond)
+{
+	json_t *members;
+
+	if (!bond->name[0])
+		return json_null();
+	members = json_array();
+	for (size_t i = 0; i < bond->member_count; i++)
+		json_array_append_new(
+			members, json_pack("{s:o, s:b}", "name",
+					   json_of_name(bond->members[i].name),
+					   "up", bond->members[i].up));
+	return json_pack("{s:o, s:I, s:b, s:o}", "name",
+			 json_of_name(bond->name), "mbps",
+			 (json_int_t) bond->mbps, "shared", bond->shared,
+			 "members", members);
+}
+
+json_t *json_of_distance(const struct nic *nic, struct distance distance)
+{
+	return json_pack("{s:o, s:s, s:o}", "nic", json_of_name(nic->name),
+			 "distance", distance_names[distance.kind].json,
+			 "steps",
+			 json_of_id(distance.kind == DISTANCE_SWITCH ?
+					    (int) distance.steps :
+					    UNKNOWN));
+}
+
+json_t *json_of_first_nics(const struct order *order, size_t count)
+{
+	json_t *names = json_array();
+
+	for (size_t i = 0; i < count; i++)
+		json_array_append_new(names,
+				      json_of_name(order->ranks[i].nic->name));
+	return names;
+}
+
+void json_print(json_t *value, FILE *out)
+{
+	json_dumpf(need_memory(value), out,
+		   JSON_INDENT(2) | JSON_REAL_PRECISION(10));
+	fputc('\n', out);
+	json_decref(value);
+}
+
+struct cell cell_of_id(int id)
+{
+	struct cell cell = {"-"};
+
+	if (id != UNKNOWN)
+		snprintf(cell.text, sizeof(cell.text), "%d", id);
+	return cell;
+}
+
+struct cell cell_of_gbps(uint64_t mbps)
+{
+	struct cell cell;
+
+	snprintf(cell.text, sizeof(cell.text), "%s",
+		 mbps ? decimal_text(mbps).text : "-");
+	return cell;
+}
+
+struct cell cell_of_distance(struct distance distance)
+{
+	struct cell cell;
+
+	if (distance.kind == DISTANCE_SWITCH)
+		snprintf(cell.text, sizeof(cell.text), "S%u", distance.steps);
+	else
+		snprintf(cell.text, sizeof(cell.text), "%s",
+			 distance_names[distance.kind].cell);
+	return cell;
+}
+
+const char *nic_state(const struct nic *nic)
+{
+	if (!nic->up)
+		return "down";
+	if (nic->excluded)
+		return "excluded";
+	return nic->withheld ? "withheld" : "up";
+}
+
+void print_address_reports(const struct reports *reports)
+{
+	for (size_t i = 0; i < reports->count; i++)
+		if (reports->items[i].id == REPORT_NO_ADDRESS)
+			printf("%s.\n",
+			       printable(reports->items[i].cause).text);
+}
