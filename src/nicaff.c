@@ -211,7 +211,8 @@ static int make_plan(struct call *call, const char *text,
 	ret = snapshot_find_target(call->snapshot, text, &target,
 				   &call->reports);
 	if (!ret)
-		ret = plan_make(&call->plan, input);
+		ret = list ? plan_make_for_list(&call->plan, input) :
+			     plan_make(&call->plan, input);
 	return ret || call->plan.chosen->own ? ret : -FI_ENODATA;
 }
 

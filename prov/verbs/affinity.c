@@ -106,7 +106,7 @@ static int make_plan(struct snapshot *snapshot, struct plan *plan)
 	input.target = &target;
 	if (input.policy && input.policy->plan &&
 	    !snapshot_find_target(snapshot, NULL, &target, &snapshot->reports))
-		ret = plan_make(plan, input);
+		ret = plan_make_for_list(plan, input);
 	if (!ret)
 		ret = list_order_init(&snapshot->order, input.machine, plan);
 	return snapshot->reports.incomplete ? -FI_ENOMEM : ret;

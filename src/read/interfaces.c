@@ -260,6 +260,12 @@ void read_interfaces(struct reader *reader, struct nic *nic)
 			function_of(reader, nic->bond.member_count ?
 						    nic->bond.members[0].name :
 						    port.name);
+
+	/* The kernel's rates lag behind Ethernet's, and then read as these. */
+	if ((nic->rate_mbps == PLACEHOLDER_MBPS ||
+	     nic->rate_mbps == CAPPED_MBPS) &&
+	    !is_bond(reader, port.name))
+		nic->interface_mbps = read_speed(reader, port.name);
 }
 
 void read_upper_interfaces(struct reader *reader, struct nic *nic)

@@ -81,8 +81,7 @@ static void read_place(struct reader *reader, pci_addr_t addr)
 	device->located = true;
 	device->place.numa =
 		sysfs_int(reader, SYS_PCI "/%s/numa_node", pci_text(addr).text);
-	if (addr <= UINT32_MAX)
-		read_path_from_sysfs(reader, device);
+	read_path_from_sysfs(reader, device);
 }
 
 static void read_places(struct reader *reader,
@@ -90,6 +89,8 @@ static void read_places(struct reader *reader,
 {
 	struct machine *machine = reader->machine;
 
+	if (request->parts & PART_DATA_DIRECT)
+		read_data_direct(reader);
 	read_place(reader, request->device);
 	for (size_t i = 0;
 	     request->parts & PART_EVERY_PLACE && i < machine->device_count;

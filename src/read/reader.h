@@ -34,6 +34,7 @@ void read_verbs_nics(struct reader *reader);
 void read_interfaces(struct reader *reader, struct nic *nic);
 void read_addresses(struct reader *reader);
 void read_devices(struct reader *reader);
+void read_data_direct(struct reader *reader);
 void read_numas(struct reader *reader);
 void read_numbering(struct reader *reader);
 

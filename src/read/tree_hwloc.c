@@ -145,6 +145,13 @@ static bool is_steered(void)
 	return false;
 }
 
+/* hwloc omits these, and may say so on the job's standard error. */
+static bool has_wide_domain(const struct machine *machine)
+{
+	return machine->device_count &&
+	       machine->devices[machine->device_count - 1].addr > UINT32_MAX;
+}
+
 /* hwloc crashes if an allocation fails. */
 static bool has_room_to_load(void)
 {
@@ -164,7 +171,7 @@ void read_paths_from_hwloc(struct machine *machine)
 	hwloc_topology_t topology;
 	struct hwloc hwloc;
 
-	if (getauxval(AT_SECURE) || is_steered() ||
+	if (getauxval(AT_SECURE) || is_steered() || has_wide_domain(machine) ||
 	    !has_room_to_load() || atomic_flag_test_and_set(&in_use))
 		return;
 

@@ -203,7 +203,6 @@ def test_open_mpi_needs_the_limit(guest, programs):
     assert nics_of_ranks(guest, programs, "openmpi", **{**RECIPE, "limit": None}) != OWN_NICS
 
 
-@pytest.mark.xfail(strict=True, reason="the ranks get different address formats")
 def test_open_mpi_warns_of_a_nic_without_an_address_and_avoids_it(guest, programs):
     bare = "rxe_nic3"
     with without_addresses(guest, [bare]):

@@ -31,7 +31,7 @@ def plugin_sections(name, gpus):
 
 
 def show_lines(output):
-    return [f"{gpu['pci']} {gpu['nic']}"
+    return [f"{gpu['pci']} {gpu['nic']}, owns {' '.join(gpu['nics']) or None}"
             for gpu in json.loads(output)["gpus"]]
 
 

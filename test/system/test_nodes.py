@@ -8,28 +8,10 @@ from harness import ASAN, NODE_NAMES, PLAIN, TEST, load_node, node_path, topolog
 from machines import BONDS, VARIED_NODES
 from probe import GIGA, firsts, lists, rankings, stock_list
 
-STILL_CHOSEN_WRONGLY = {
-    "dgx-a100-switch-without-nics",
-    "dgx-a100-two-addresses",
-    "domain-above-ffff",
-    "gaudi2-with-own-rdma-devices",
-    "gb300-data-direct",
-    "h100-4nic-half-speed-storage",
-    "lenovo-sr675-dpu-on-gpu-switch",
-    "mi300x-rate-reads-40",
-    "oci-a10-equal-front-end",
-    "oci-a100-dual-port",
-    "pod-two-gpus-two-nics",
-    "two-gpus-four-nics",
-    "v100-ib-nic-lost-roce-spare",
-}
-
 
 @pytest.mark.parametrize("tree", ["hwloc", "sysfs"])
 @pytest.mark.parametrize("node", NODE_NAMES)
-def test_score_passes_through_stock_fi_info(node, tree, libfabric, request):
-    if node in STILL_CHOSEN_WRONGLY:
-        request.applymarker(pytest.mark.xfail(strict=True, reason="still chosen wrongly"))
+def test_score_passes_through_stock_fi_info(node, tree, libfabric):
     done = subprocess.run([TEST / "nodesim/score", node_path(node)], capture_output=True,
                           text=True, env=PLAIN.environment(LD_LIBRARY_PATH=libfabric, tree=tree))
     assert done.returncode == 0 and "1/1 nodes" in done.stdout, done.stdout + done.stderr

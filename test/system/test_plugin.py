@@ -89,7 +89,6 @@ def test_libfabric_conf_can_give_the_settings(libfabric, tmp_path):
     assert answer.gbps == {"mlx5_3": 7, "mlx5_2": 7}
 
 
-@pytest.mark.xfail(strict=True, reason="NETWORK, TREE and VERBOSE are not built")
 def test_fi_info_lists_every_variable_with_its_help(libfabric):
     listed = dict(re.findall(r"^# (FI_\w+): String\n# verbs: (\S.*)",
                              fi_info(DGX1, "-e", LD_LIBRARY_PATH=libfabric)[1], re.M))

@@ -9,6 +9,34 @@
 /* What an InfiniBand port without a link gives as its rate, at most. */
 #define UNTRAINED_MBPS 10000
 
+static bool is_on_gpu(const struct layout *layout, const struct nic *nic)
+{
+	return machine_gpu(layout->plan->input.machine, nic->addr);
+}
+
+/* Gaudi's own ports are not the host's to use, unless there is no other. */
+static void set_aside_gpus_ports(const struct layout *layout)
+{
+	const struct plan *plan = layout->plan;
+	bool has_other = false;
+
+	for (size_t i = 0; i < layout->count; i++) {
+		const struct rank *rank = &plan->orders[0].ranks[i];
+
+		has_other |= rank_is_assignable(rank) &&
+			     !is_on_gpu(layout, rank->nic);
+	}
+	for (size_t i = 0; has_other && i < layout->count; i++) {
+		if (!is_on_gpu(layout, layout->ports[i].nic))
+			continue;
+		layout->ports[i].presence = IGNORED;
+		for (size_t n = 0; n < plan->count; n++)
+			if (plan->orders[n].ranks[i].standing < STANDING_ON_GPU)
+				plan->orders[n].ranks[i].standing =
+					STANDING_ON_GPU;
+	}
+}
+
 static enum presence presence_of(const struct rank *rank)
 {
 	const struct nic *nic = rank->nic;
@@ -89,6 +117,7 @@ static int decide(struct layout *layout)
 			choose_for_cpus(layout, &plan->orders[n]);
 		sort_order(layout, &plan->orders[n]);
 	}
+	spread_later_places(layout);
 	return 0;
 }
 
@@ -111,6 +140,7 @@ int auto_plan(struct plan *plan)
 	}
 	for (size_t i = 0; i < layout.count; i++)
 		describe_port(&layout, &layout.ports[i]);
+	set_aside_gpus_ports(&layout);
 
 	ret = decide(&layout);
 	free(layout.ports);

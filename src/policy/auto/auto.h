@@ -49,6 +49,7 @@ struct port *port_of(const struct layout *layout, const struct rank *rank);
 bool port_is_in_network(const struct port *port);
 bool port_is_assignable(const struct port *port);
 
+/* Speeds within a fifth of the best are equal. */
 bool is_as_fast(uint64_t mbps, uint64_t best);
 
 /* These take an order that is yet to be sorted, and ports that pass the test.
@@ -62,6 +63,7 @@ bool meets_bar(const struct layout *layout, const struct order *order,
 void choose_network(struct layout *layout);
 int deal_own_nics(struct layout *layout);
 void choose_for_cpus(const struct layout *layout, struct order *order);
+void spread_later_places(const struct layout *layout);
 
 /* Own NICs first, then by merit; ties take turns by wire, in PCI order. */
 void sort_order(const struct layout *layout, struct order *order);

@@ -22,7 +22,7 @@ bool port_is_assignable(const struct port *port)
 
 bool is_as_fast(uint64_t mbps, uint64_t best)
 {
-	return mbps >= best;
+	return mbps * 5 >= best * 4;
 }
 
 struct bar bar_of(const struct layout *layout, const struct order *order,

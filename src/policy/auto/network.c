@@ -43,6 +43,11 @@ static bool same_link_layer(const struct nic *a, const struct nic *b)
 	return a->link_layer == b->link_layer;
 }
 
+static bool same_model(const struct nic *a, const struct nic *b)
+{
+	return a->model == b->model;
+}
+
 /* No NIC is owned yet, so the loads serve to count each wire and card once. */
 static struct tally tally(const struct layout *layout, const struct nic *sample,
 			  likeness *alike)
@@ -116,6 +121,114 @@ static void keep_one_link_layer(const struct layout *layout)
 	drop_unlike(layout, best, same_link_layer, STANDING_OTHER_LINK_LAYER);
 }
 
+/* Whether no earlier port of the network is of its model. */
+static bool leads_its_model(const struct layout *layout,
+			    const struct port *port)
+{
+	for (const struct port *other = layout->ports; other < port; other++)
+		if (port_is_in_network(other) &&
+		    same_model(other->nic, port->nic))
+			return false;
+	return port_is_in_network(port) && port->nic->model;
+}
+
+static bool is_commoner(struct tally a, struct tally b)
+{
+	if (a.nearest_cards != b.nearest_cards)
+		return a.nearest_cards > b.nearest_cards;
+	return a.best_mbps != b.best_mbps ? a.best_mbps > b.best_mbps :
+					    a.wires > b.wires;
+}
+
+static bool is_outdone(const struct layout *layout, struct tally model,
+		       struct tally commonest)
+{
+	bool one_card_short = commonest.nearest_cards + 1 == layout->gpu_count;
+
+	if (model.best_mbps &&
+	    !is_as_fast(model.best_mbps, commonest.best_mbps))
+		return true;
+
+	/* The card that is short is a replacement. */
+	return model.nearest_cards < commonest.nearest_cards &&
+	       commonest.wires >= layout->gpu_count && !one_card_short;
+}
+
+static void drop_other_models(const struct layout *layout)
+{
+	struct tally commonest = {0};
+
+	mark_nearest(layout);
+	for_each_port(port, layout) {
+		struct tally model;
+
+		if (!leads_its_model(layout, port))
+			continue;
+		model = tally(layout, port->nic, same_model);
+		if (model.present && is_commoner(model, commonest))
+			commonest = model;
+	}
+
+	for_each_port(leader, layout) {
+		if (!commonest.nearest_cards ||
+		    !leads_its_model(layout, leader) ||
+		    !is_outdone(layout, tally(layout, leader->nic, same_model),
+				commonest))
+			continue;
+		for_each_port(port, layout)
+			if (port_is_in_network(port) &&
+			    same_model(port->nic, leader->nic))
+				port->standing = STANDING_OTHER_MODEL;
+	}
+}
+
+static bool is_some_gpus_only_nearest(const struct layout *layout,
+				      const struct port *port)
+{
+	for (size_t gpu = 0; gpu < layout->gpu_count; gpu++) {
+		const struct rank *ranks = layout->plan->orders[gpu].ranks;
+		struct distance own = ranks[port - layout->ports].distance;
+		bool rivalled = false;
+
+		for (size_t i = 0; i < layout->count; i++)
+			rivalled |=
+				port_is_in_network(&layout->ports[i]) &&
+				layout->ports[i].wire != port->wire &&
+				distance_compare(ranks[i].distance, own) <= 0;
+		if (!rivalled)
+			return true;
+	}
+	return false;
+}
+
+/* The port through which the node is reached is not one of its rails. */
+static void drop_front_end(const struct layout *layout)
+{
+	const struct port *routed = NULL;
+	bool has_stand_in = false;
+
+	for_each_port(port, layout) {
+		if (!port->nic->default_route)
+			continue;
+		if (routed && routed->wire != port->wire)
+			return;
+		routed = port;
+	}
+	if (!routed || routed->nic->link_layer != LINK_ETHERNET ||
+	    routed->nic->shares_subnet ||
+	    is_some_gpus_only_nearest(layout, routed))
+		return;
+
+	for_each_port(port, layout)
+		has_stand_in |= port_is_assignable(port) &&
+				port->wire != routed->wire &&
+				is_as_fast(port->mbps, routed->mbps);
+	for_each_port(port, layout)
+		if (has_stand_in && port_is_in_network(port) &&
+		    port->nic->default_route)
+			port->standing = STANDING_FRONT_END;
+}
+
 static bool keep_named(const struct layout *layout)
 {
 	bool any = false;
@@ -133,6 +246,11 @@ void choose_network(struct layout *layout)
 	bool named = keep_named(layout);
 
 	drop_slow_ports(layout, named);
-	if (!named && !layout->gpu_count)
-		keep_one_link_layer(layout);
+	if (named)
+		return;
+	keep_one_link_layer(layout);
+	if (!layout->gpu_count)
+		return;
+	drop_other_models(layout);
+	drop_front_end(layout);
 }

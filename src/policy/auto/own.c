@@ -17,6 +17,11 @@ struct hand {
 	struct port *first;
 };
 
+static bool is_or_was_assignable(const struct port *port)
+{
+	return port_is_in_network(port) && port->presence != HIDDEN;
+}
+
 static bool is_nearest(const struct layout *layout, const struct hand *hand,
 		       const struct port *port)
 {
@@ -37,8 +42,10 @@ static size_t count_choices(const struct layout *layout,
 
 static struct hand hand_of(const struct layout *layout, struct order *order)
 {
-	struct hand hand = {.order = order};
+	struct hand hand = {.order = order,
+			    .bar = bar_of(layout, order, is_or_was_assignable)};
 
+	hand.lost = !count_choices(layout, &hand);
 	hand.bar = bar_of(layout, order, port_is_assignable);
 	hand.choices = count_choices(layout, &hand);
 	return hand;
@@ -110,6 +117,89 @@ static void pick_firsts(const struct layout *layout, struct hand *hands,
 	}
 }
 
+/* Whether some GPU's nearest port is hidden, with all else on its wire. */
+static bool is_pod(const struct layout *layout)
+{
+	for (size_t i = 0; i < layout->count; i++)
+		layout->ports[i].mark = false;
+	for (size_t i = 0; i < layout->count; i++)
+		layout->ports[i].wire->mark |=
+			layout->ports[i].presence != HIDDEN;
+
+	for (size_t gpu = 0; gpu < layout->gpu_count; gpu++) {
+		const struct order *order = &layout->plan->orders[gpu];
+		struct bar bar = bar_of(layout, order, port_is_in_network);
+
+		for (size_t i = 0; i < layout->count; i++)
+			if (port_is_in_network(&layout->ports[i]) &&
+			    !layout->ports[i].wire->mark &&
+			    meets_bar(layout, order, bar, i))
+				return true;
+	}
+	return false;
+}
+
+/* Returns whether any GPU is left out. */
+static bool leave_out_other_pods(const struct layout *layout)
+{
+	const struct gpu *gpus = layout->plan->input.machine->gpus;
+	size_t withheld = 0;
+
+	for (size_t i = 0; i < layout->gpu_count; i++)
+		withheld += gpus[i].withheld;
+	if (!withheld || withheld == layout->gpu_count || !is_pod(layout))
+		return false;
+	for (size_t i = 0; i < layout->gpu_count; i++)
+		layout->plan->orders[i].in_other_pod = gpus[i].withheld;
+	return true;
+}
+
+/* Another port of a card that it has, else one of a card that nobody has. */
+static struct port *pick_spare(const struct layout *layout,
+			       const struct hand *hand)
+{
+	struct port *best = NULL;
+
+	for (size_t i = 0; i < layout->count; i++)
+		layout->ports[i].mark = false;
+	for (size_t i = 0; i < layout->count; i++)
+		layout->ports[i].card->mark |= hand->order->ranks[i].own > 0;
+
+	for (size_t i = 0; i < layout->count; i++) {
+		struct port *port = &layout->ports[i];
+
+		if (port->wire->wire_load ||
+		    (port->card->card_load && !port->card->mark) ||
+		    !is_nearest(layout, hand, port))
+			continue;
+		if (!best || port->card->mark > best->card->mark ||
+		    (port->card->mark == best->card->mark &&
+		     port->position < best->position))
+			best = port;
+	}
+	return best;
+}
+
+static void deal_spares(const struct layout *layout, struct hand *hands,
+			size_t count)
+{
+	for (size_t round = 1, dealt = 1; dealt; round++) {
+		dealt = 0;
+		for (struct hand *hand = hands; hand < hands + count; hand++) {
+			struct port *port;
+
+			if (hand->lost || hand->order->own != round)
+				continue;
+			port = pick_spare(layout, hand);
+			if (!port)
+				continue;
+			give(layout, hand, port);
+			add_load(port);
+			dealt++;
+		}
+	}
+}
+
 static int by_need(const void *left, const void *right)
 {
 	const struct hand *a = left, *b = right;
@@ -149,10 +239,18 @@ int deal_own_nics(struct layout *layout)
 		hands[i] = hand_of(layout, &layout->plan->orders[i]);
 	qsort(hands, count, sizeof(*hands), by_need);
 
+	/*
+	 * In a pod's ties each GPU keeps its pick among all the GPUs, so that
+	 * tasks with one GPU each and the same NICs still differ.
+	 */
 	pick_firsts(layout, hands, count);
+	if (leave_out_other_pods(layout))
+		pick_firsts(layout, hands, count);
+
 	for (size_t i = 0; i < count; i++)
 		if (!hands[i].order->in_other_pod)
 			give(layout, &hands[i], hands[i].first);
+	deal_spares(layout, hands, count);
 	free(hands);
 	serve_others(layout);
 	return 0;
