@@ -38,7 +38,7 @@ static bool save(const char *json, const char *path)
 	return false;
 }
 
-int run_capture(struct invocation *invocation)
+static int run_capture(struct invocation *invocation)
 {
 	struct snapshot *snapshot = &invocation->snapshot;
 	struct target target;
@@ -52,7 +52,16 @@ int run_capture(struct invocation *invocation)
 		invocation_find_target(invocation, &target);
 
 	json = capture_text(&snapshot->machine, &snapshot->process);
-	saved = can_be_read(json) && save(json, invocation->options.operand);
+	saved = can_be_read(json) &&
+		save(json, invocation->options.operands[0]);
 	free(json);
 	return saved ? EXIT_SUCCESS : EXIT_FAILURE;
 }
+
+const struct command capture_command = {
+	.name = "capture",
+	.operands = OPERANDS_ONE,
+	.operand = "FILE",
+	.help = "save the node for --from (- for standard output)",
+	.run = run_capture,
+};

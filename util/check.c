@@ -46,7 +46,7 @@ static void check_plugin(json_t *findings, const struct invocation *invocation)
 	const char *policy =
 		invocation->snapshot.config.settings.values[SETTING_POLICY];
 
-	if (invocation->plugin_attached || invocation->options.from)
+	if (invocation->plugin_attached || invocation->capture)
 		return;
 	add_finding(findings, "plugin-not-loaded",
 		    policy_find(policy) == policy_find("off") ?
@@ -140,7 +140,7 @@ static void print_findings(const json_t *findings)
 		puts("healthy: no findings");
 }
 
-int run_check(struct invocation *invocation)
+static int run_check(struct invocation *invocation)
 {
 	json_t *findings = need_memory(json_array());
 	bool healthy;
@@ -151,7 +151,7 @@ int run_check(struct invocation *invocation)
 	check_node(findings, invocation);
 
 	healthy = !json_array_size(findings);
-	if (invocation->options.flags & OPTION_JSON)
+	if (option_value(&invocation->options, "json"))
 		json_print(json_pack("{s:b, s:O}", "healthy", healthy,
 				     "findings", findings),
 			   stdout);
@@ -161,3 +161,16 @@ int run_check(struct invocation *invocation)
 	invocation_note_idle_plugin(invocation);
 	return healthy ? EXIT_SUCCESS : EXIT_FAILURE;
 }
+
+static const struct command_option options[] = {
+	JSON_OPTION,
+	FROM_OPTION,
+	{0},
+};
+
+const struct command check_command = {
+	.name = "check",
+	.help = "the node's faults; exits 1 if there are any",
+	.options = options,
+	.run = run_check,
+};

@@ -1,16 +1,23 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* The commands.  Each returns the exit status. */
+/* The commands, one file each. */
 #ifndef NICAFF_UTIL_COMMANDS_H
 #define NICAFF_UTIL_COMMANDS_H
 
 #include "invocation.h"
 
-int run_show(struct invocation *invocation);
-int run_explain(struct invocation *invocation);
-int run_map(struct invocation *invocation);
-int run_env(struct invocation *invocation);
-int run_exec(struct invocation *invocation);
-int run_check(struct invocation *invocation);
-int run_capture(struct invocation *invocation);
+#define JSON_OPTION                                                            \
+	{                                                                      \
+		"json", NULL, "print JSON"                                     \
+	}
+#define FROM_OPTION                                                            \
+	{                                                                      \
+		"from", "FILE", "use a capture, or with - standard input"      \
+	}
+
+extern const struct command show_command, explain_command, map_command,
+	env_command, exec_command, check_command, capture_command;
+
+/* They end with NULL, and the first is the default. */
+extern const struct command *const commands[];
 
 #endif

@@ -55,7 +55,7 @@ static bool must_stay(struct invocation *invocation, const struct pin *pin)
 	struct reports reports = {0};
 
 	if (!old || !*old || pin->from_option ||
-	    invocation->options.flags & OPTION_FORCE ||
+	    option_value(&invocation->options, "force") ||
 	    is_from_outer_run(pin->variable))
 		return false;
 
@@ -115,7 +115,7 @@ static void print_for_shell(const char *variable, const char *value)
 	puts("'");
 }
 
-int run_env(struct invocation *invocation)
+static int run_env(struct invocation *invocation)
 {
 	return export_pins(invocation, print_for_shell) ? EXIT_SUCCESS :
 							  EXIT_FAILURE;
@@ -127,9 +127,9 @@ static void set_variable(const char *variable, const char *value)
 		need_memory(NULL);
 }
 
-int run_exec(struct invocation *invocation)
+static int run_exec(struct invocation *invocation)
 {
-	char **program = invocation->options.program;
+	char **program = invocation->options.operands;
 	int error;
 
 	/* A job that runs unpinned, and was told why, beats one that fails. */
@@ -139,3 +139,25 @@ int run_exec(struct invocation *invocation)
 	warnx("cannot run %s: %s", printable(program[0]).text, strerror(error));
 	return error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
 }
+
+static const struct command_option options[] = {
+	{"force", NULL, "replace variables that are set"},
+	{"nccl-per-node", NULL, "give NCCL the NICs of all GPUs"},
+	{0},
+};
+
+const struct command env_command = {
+	.name = "env",
+	.help = "this rank's choice for NCCL, UCX and NVSHMEM",
+	.options = options,
+	.run = run_env,
+};
+
+const struct command exec_command = {
+	.name = "exec",
+	.operands = OPERANDS_PROGRAM,
+	.operand = "-- COMMAND...",
+	.help = "run a command with those variables",
+	.options = options,
+	.run = run_exec,
+};

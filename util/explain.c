@@ -95,7 +95,7 @@ static void print_json(const struct plan *plan,
 		   stdout);
 }
 
-int run_explain(struct invocation *invocation)
+static int run_explain(struct invocation *invocation)
 {
 	struct plan plan, for_libfabric = {0};
 	bool answered;
@@ -104,7 +104,7 @@ int run_explain(struct invocation *invocation)
 	answered = invocation_plan(invocation, &plan);
 	if (answered) {
 		unless_short(plan_make_for_libfabric(&for_libfabric, &plan));
-		if (invocation->options.flags & OPTION_JSON)
+		if (option_value(&invocation->options, "json"))
 			print_json(&plan, &for_libfabric);
 		else
 			print_text(&plan, &for_libfabric);
@@ -114,3 +114,18 @@ int run_explain(struct invocation *invocation)
 	plan_free(&plan);
 	return answered ? EXIT_SUCCESS : EXIT_FAILURE;
 }
+
+static const struct command_option options[] = {
+	JSON_OPTION,
+	FROM_OPTION,
+	{0},
+};
+
+const struct command explain_command = {
+	.name = "explain",
+	.operands = OPERANDS_TARGET,
+	.operand = "[TARGET]",
+	.help = "the ranking for a target, with its reasons",
+	.options = options,
+	.run = run_explain,
+};

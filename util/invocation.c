@@ -49,6 +49,7 @@ void invocation_start(struct invocation *invocation)
 	struct settings *settings = &invocation->snapshot.config.settings;
 	const char *const *given = invocation->options.settings;
 
+	invocation->capture = option_value(&invocation->options, "from");
 	invocation->voice.say = print_warning;
 
 	/* This starts libfabric, which reads libfabric.conf. */
@@ -61,7 +62,7 @@ void invocation_start(struct invocation *invocation)
 	unless_short(settings_look_up(settings, lookup));
 
 	/* A topology file that the environment names is this machine's. */
-	if (invocation->options.from && !span_of(given[SETTING_TOPOLOGY]).len) {
+	if (invocation->capture && !span_of(given[SETTING_TOPOLOGY]).len) {
 		free(settings->values[SETTING_TOPOLOGY]);
 		settings->values[SETTING_TOPOLOGY] = NULL;
 	}
@@ -99,14 +100,14 @@ bool invocation_read_machine(struct invocation *invocation)
 	struct snapshot *snapshot = &invocation->snapshot;
 	struct config *config = &snapshot->config;
 
-	if (!invocation->options.from && !nic_kind_is_present(nic_kinds))
+	if (!invocation->capture && !nic_kind_is_present(nic_kinds))
 		return false;
 	unless_short(
 		config_read_files(&config->settings, CONFIG_FOR_QUESTIONS));
 	unless_short(
 		config_parse(config, CONFIG_FOR_QUESTIONS, &snapshot->reports));
-	if (invocation->options.from)
-		read_capture(snapshot, invocation->options.from);
+	if (invocation->capture)
+		read_capture(snapshot, invocation->capture);
 	else
 		read_live(snapshot);
 	if (!snapshot->machine.nic_count)
@@ -171,7 +172,7 @@ void invocation_note_idle_plugin(const struct invocation *invocation)
 	char *const *values = invocation->snapshot.config.settings.values;
 	const struct policy *policy = policy_find(values[SETTING_POLICY]);
 
-	if (invocation->options.from || !isatty(STDERR_FILENO) || !policy ||
+	if (invocation->capture || !isatty(STDERR_FILENO) || !policy ||
 	    (policy->plan && values[SETTING_DEVICE]))
 		return;
 	fflush(stdout);

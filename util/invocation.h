@@ -10,6 +10,7 @@
 
 struct invocation {
 	struct options options;
+	const char *capture; /* what --from names, or NULL */
 	struct snapshot snapshot;
 	struct voice voice;
 	bool plugin_attached;

@@ -17,6 +17,7 @@ int main(int argc, char **argv)
 	invocation_start(&invocation);
 	status = invocation.options.command->run(&invocation);
 	snapshot_free(&invocation.snapshot);
+	options_free(&invocation.options);
 
 	if (fflush(stdout) || ferror(stdout))
 		err(EXIT_FAILURE, "cannot write the output");

@@ -53,7 +53,7 @@ static bool print_line(const struct choices *choices, const struct choice *row)
 	return whole;
 }
 
-int run_map(struct invocation *invocation)
+static int run_map(struct invocation *invocation)
 {
 	struct choices choices;
 	bool whole;
@@ -79,3 +79,15 @@ int run_map(struct invocation *invocation)
 	choices_free(&choices);
 	return whole ? EXIT_SUCCESS : EXIT_FAILURE;
 }
+
+static const struct command_option options[] = {
+	FROM_OPTION,
+	{0},
+};
+
+const struct command map_command = {
+	.name = "map",
+	.help = "a map file that pins what auto chose",
+	.options = options,
+	.run = run_map,
+};

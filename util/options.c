@@ -4,155 +4,186 @@
 #include <err.h>
 #include <getopt.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
-#include "base/array.h"
 #include "commands.h"
 #include "output/text.h"
 #include "policy/policy.h"
 
 #define SEE_HELP "; see fi_affinity --help"
 
-/* getopt's values: a setting or an option_flag is added to its base. */
+/* getopt's values: a setting, or a place in getopt's table, is added to these.
+ */
 enum {
 	BASE_SETTING = 0x100,
-	BASE_FLAG = 0x200,
+	BASE_COMMAND = 0x200,
 };
 
-static const struct command commands[] = {
-	{"show", run_show, NULL, OPTION_JSON | OPTION_DOT | OPTION_FROM, false},
-	{"explain", run_explain, "TARGET", OPTION_JSON | OPTION_FROM, false},
-	{"map", run_map, NULL, OPTION_FROM, false},
-	{"env", run_env, NULL, OPTION_FORCE | OPTION_NCCL_PER_NODE, false},
-	{"exec", run_exec, "COMMAND", OPTION_FORCE | OPTION_NCCL_PER_NODE,
-	 true},
-	{"check", run_check, NULL, OPTION_JSON | OPTION_FROM, false},
-	{"capture", run_capture, "FILE", 0, true},
+static const struct command_option setting_options[SETTING_COUNT] = {
+	[SETTING_POLICY] = {"policy", "NAME", "auto (the default) or manual"},
+	[SETTING_DEVICE] = {"device", "TARGET",
+			    "for explain, env and exec (default gpu:rank)"},
+	[SETTING_CONFIG] = {"config", "FILE",
+			    "the map file; implies --policy manual"},
+	[SETTING_LIMIT] = {"limit", "N|own",
+			   "how many NICs env and exec give a rank"},
+	[SETTING_EXCLUDE] = {"exclude", "NICS", "NICs never to assign"},
+	[SETTING_NETWORK] = {"network", "NETWORK",
+			     "infiniband, ethernet, or IP subnets and NICs"},
+	[SETTING_TOPOLOGY] = {"topology", "FILE", "an NCCL or hwloc XML file"},
+	[SETTING_TREE] = {"tree", "SOURCE",
+			  "of the PCI tree: hwloc (the default) or sysfs"},
+	[SETTING_SPEED] = {"speed", "GBPS",
+			   "as in 800, or mlx5_0=800,mlx5_1=200"},
+	[SETTING_VERBOSE] = {"verbose", NULL,
+			     "env and exec name this rank's GPU and NICs"},
 };
 
-static const struct option long_options[] = {
-	{"device", required_argument, NULL, BASE_SETTING + SETTING_DEVICE},
-	{"policy", required_argument, NULL, BASE_SETTING + SETTING_POLICY},
-	{"config", required_argument, NULL, BASE_SETTING + SETTING_CONFIG},
-	{"limit", required_argument, NULL, BASE_SETTING + SETTING_LIMIT},
-	{"exclude", required_argument, NULL, BASE_SETTING + SETTING_EXCLUDE},
-	{"network", required_argument, NULL, BASE_SETTING + SETTING_NETWORK},
-	{"tree", required_argument, NULL, BASE_SETTING + SETTING_TREE},
-	{"verbose", optional_argument, NULL, BASE_SETTING + SETTING_VERBOSE},
-	{"topology", required_argument, NULL, BASE_SETTING + SETTING_TOPOLOGY},
-	{"speed", required_argument, NULL, BASE_SETTING + SETTING_SPEED},
-	{"json", no_argument, NULL, BASE_FLAG + OPTION_JSON},
-	{"dot", no_argument, NULL, BASE_FLAG + OPTION_DOT},
-	{"from", required_argument, NULL, BASE_FLAG + OPTION_FROM},
-	{"force", no_argument, NULL, BASE_FLAG + OPTION_FORCE},
-	{"nccl-per-node", no_argument, NULL, BASE_FLAG + OPTION_NCCL_PER_NODE},
-	{"help", no_argument, NULL, 'h'},
-	{"version", no_argument, NULL, 'V'},
-	{0},
+static void print_option(int indent, const struct command_option *option)
+{
+	char words[64];
+
+	snprintf(words, sizeof(words), "--%s %s", option->name,
+		 option->value ? option->value : "");
+	printf("%*s%-*s %s\n", indent, "", 22 - indent, words, option->help);
+}
+
+static void print_help(void)
+{
+	puts("Usage: fi_affinity [COMMAND] [OPTION...]\n"
+	     "Shows, explains and checks which NIC each GPU gets.\n");
+	for (const struct command *const *each = commands; *each; each++) {
+		const struct command *command = *each;
+
+		printf("%s %-*s %s\n", command->name,
+		       21 - (int) strlen(command->name),
+		       command->operand ? command->operand : "", command->help);
+		for (const struct command_option *option = command->options;
+		     option && option->name; option++)
+			print_option(2, option);
+	}
+	puts("\nA TARGET is " TARGET_FORMS ".\n\n"
+	     "These override the FI_VERBS_* variables:");
+	for (enum setting setting = 0; setting < SETTING_COUNT; setting++)
+		print_option(2, &setting_options[setting]);
+	puts("\n-h, --help             show this text\n"
+	     "-V, --version          show the version");
+}
+
+/* Options may come before their command, so getopt knows every command's. */
+struct getopt_table {
+	struct option *items;
+	size_t count;
 };
 
-static const char help[] =
-	"Usage: fi_affinity [COMMAND] [OPTION...]\n"
-	"Shows, explains and checks which NIC each GPU gets.\n"
-	"\n"
-	"Commands:\n"
-	"  show                a table of GPUs by NICs (the default)\n"
-	"  explain [TARGET]    the ranking for a target, with its reasons\n"
-	"  map                 a map file that pins what auto chose\n"
-	"  env                 this rank's choice for NCCL, UCX and NVSHMEM\n"
-	"  exec -- COMMAND...  run a command with those variables\n"
-	"  check               the node's faults; exits 1 if there are any\n"
-	"  capture FILE        save the node for --from (- for stdout)\n"
-	"\n"
-	"A TARGET is " TARGET_FORMS ".\n"
-	"\n"
-	"Options that override the FI_VERBS_* variables:\n"
-	"  --device TARGET     for explain, env and exec (default gpu:rank)\n"
-	"  --policy NAME       auto (the default) or manual\n"
-	"  --config FILE       the map file; implies --policy manual\n"
-	"  --limit N|own       how many NICs env and exec give a rank\n"
-	"  --exclude NICS      NICs never to assign\n"
-	"  --network NETWORK   infiniband, ethernet, or IP subnets and NICs\n"
-	"  --topology FILE     an NCCL or hwloc XML file\n"
-	"  --tree SOURCE       of the PCI tree: hwloc (the default) or sysfs\n"
-	"  --speed GBPS        as in 800, or mlx5_0=800,mlx5_1=200\n"
-	"  --verbose           env, exec: name this rank's GPU and NICs\n"
-	"\n"
-	"Other options:\n"
-	"  --json              show, explain, check: print JSON\n"
-	"  --dot               show: draw the PCI tree for Graphviz\n"
-	"  --from FILE         show, explain, map, check: use a capture\n"
-	"  --force             env, exec: replace variables that are set\n"
-	"  --nccl-per-node     env, exec: give NCCL the NICs of all GPUs\n"
-	"  -h, --help          show this text\n"
-	"  -V, --version       show the version\n";
+static void add_to_table(struct getopt_table *table, const char *name,
+			 bool has_value, int code)
+{
+	for (size_t i = 0; name && i < table->count; i++)
+		if (!strcmp(table->items[i].name, name))
+			return;
+	*(struct option *) need_memory(ARRAY_PUSH(table->items, table->count)) =
+		(struct option){name,
+				has_value ? required_argument : no_argument,
+				NULL, code};
+}
+
+static struct option *make_getopt_table(void)
+{
+	struct getopt_table table = {0};
+
+	add_to_table(&table, "help", false, 'h');
+	add_to_table(&table, "version", false, 'V');
+	for (int setting = 0; setting < SETTING_COUNT; setting++)
+		add_to_table(&table, setting_options[setting].name,
+			     setting_options[setting].value,
+			     BASE_SETTING + setting);
+	for (const struct command *const *each = commands; *each; each++)
+		for (const struct command_option *option = (*each)->options;
+		     option && option->name; option++)
+			add_to_table(&table, option->name, option->value,
+				     BASE_COMMAND + (int) table.count);
+	add_to_table(&table, NULL, false, 0);
+	return table.items;
+}
 
 static const struct command *find_command(const char *name)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
-		if (!strcmp(name, commands[i].name))
-			return &commands[i];
-	errx(EXIT_USAGE,
-	     "unknown command \"%s\"; use show, explain, map, env, exec, "
-	     "check or capture",
-	     printable(name).text);
+	char names[128] = "";
+
+	for (const struct command *const *each = commands; *each; each++) {
+		if (!strcmp(name, (*each)->name))
+			return *each;
+		text_append(names, sizeof(names), "%s%s",
+			    each == commands ? "" :
+			    each[1]	     ? ", " :
+					       " or ",
+			    (*each)->name);
+	}
+	errx(EXIT_USAGE, "unknown command \"%s\"; use %s", printable(name).text,
+	     names);
 }
 
-static void take_option(struct options *options, int option, const char *word)
+static void take_option(struct options *options, const struct option *table,
+			int code, const char *word)
 {
-	if (option >= BASE_FLAG) {
-		options->flags |= (unsigned int) (option - BASE_FLAG);
-		if (option == BASE_FLAG + OPTION_FROM)
-			options->from = optarg;
-	} else if (option >= BASE_SETTING) {
-		options->settings[option - BASE_SETTING] =
-			optarg ? optarg : "1";
-	} else if (option == 'h' || option == 'V') {
-		fputs(option == 'h' ? help :
-				      "fi_affinity (nicaff) " VERSION "\n",
-		      stdout);
+	if (code >= BASE_COMMAND) {
+		options->given[options->given_count++] = (struct given_option){
+			table[code - BASE_COMMAND].name, optarg ? optarg : ""};
+	} else if (code >= BASE_SETTING) {
+		options->settings[code - BASE_SETTING] = optarg ? optarg : "1";
+	} else if (code == 'h' || code == 'V') {
+		if (code == 'h')
+			print_help();
+		else
+			puts("fi_affinity (nicaff) " VERSION);
 		exit(fflush(stdout) ? EXIT_FAILURE : EXIT_SUCCESS);
 	} else {
 		errx(EXIT_USAGE, "option \"%s\" %s" SEE_HELP,
 		     printable(word).text,
-		     option == ':' ? "needs a value" : "is unknown");
+		     code == ':' ? "needs a value" : "is unknown");
 	}
 }
 
-static void take_word(struct options *options, char **words)
+/* Returns whether it begins a program's own line. */
+static bool take_word(struct options *options, char *word)
 {
-	if (!options->command) {
-		options->command = find_command(*words);
-		return;
+	const struct command *command = options->command;
+
+	if (!command) {
+		options->command = find_command(word);
+		return false;
 	}
-	if (!options->command->operand || options->operand)
+	if (command->operands == OPERANDS_NONE ||
+	    (command->operands <= OPERANDS_ONE && options->operand_count))
 		errx(EXIT_USAGE, "\"%s\" is one word too many for %s" SEE_HELP,
-		     printable(*words).text, options->command->name);
-	options->operand = *words;
-	if (options->command->run == run_exec)
-		options->program = words;
+		     printable(word).text, command->name);
+	options->operands[options->operand_count++] = word;
+	return command->operands >= OPERANDS_PROGRAM;
 }
 
 static void check_fit(const struct options *options)
 {
 	const struct command *command = options->command;
 
-	for (const struct option *option = long_options; option->name; option++)
-		if (option->val >= BASE_FLAG &&
-		    (unsigned int) (option->val - BASE_FLAG) & options->flags &
-			    ~command->flags)
+	for (size_t i = 0; i < options->given_count; i++) {
+		const struct command_option *option = command->options;
+
+		while (option && option->name &&
+		       strcmp(option->name, options->given[i].name) != 0)
+			option++;
+		if (!option || !option->name)
 			errx(EXIT_USAGE, "%s does not take --%s" SEE_HELP,
-			     command->name, option->name);
-	if (options->flags & OPTION_JSON && options->flags & OPTION_DOT)
-		errx(EXIT_USAGE, "give either --json or --dot");
-	if (command->needs_operand && !options->operand)
-		errx(EXIT_USAGE, "%s needs a %s" SEE_HELP, command->name,
+			     command->name, options->given[i].name);
+	}
+	if (!options->operand_count && command->operands >= OPERANDS_ONE &&
+	    command->operands <= OPERANDS_PROGRAM)
+		errx(EXIT_USAGE, "%s needs %s" SEE_HELP, command->name,
 		     command->operand);
 }
 
 /* A mistyped option is a usage error, where a variable gets only a warning. */
-static void check_values(const struct options *options)
+static void check_settings(const struct options *options)
 {
 	const char *device = options->settings[SETTING_DEVICE];
 	const char *policy = options->settings[SETTING_POLICY];
@@ -164,51 +195,91 @@ static void check_values(const struct options *options)
 	if (!policy_find(policy))
 		errx(EXIT_USAGE, "unknown policy \"%s\"; use %s",
 		     printable(policy).text, policy_names().text);
-	for (const struct option *option = long_options; option->name;
-	     option++) {
-		enum setting setting =
-			(enum setting)(option->val - BASE_SETTING);
-		const char *remedy;
+	for (enum setting setting = 0; setting < SETTING_COUNT; setting++) {
+		const char *remedy =
+			config_remedy(setting, options->settings[setting]);
 
-		if (option->val < BASE_SETTING || option->val >= BASE_FLAG)
-			continue;
-		remedy = config_remedy(setting, options->settings[setting]);
 		if (remedy)
 			errx(EXIT_USAGE, "--%s cannot be \"%s\"; %s",
-			     option->name,
+			     setting_options[setting].name,
 			     printable(options->settings[setting]).text,
 			     remedy);
 	}
 }
 
-void options_parse(struct options *options, int argc, char **argv)
+/* Options may stand anywhere before "--" or the program to run. */
+static void take_arguments(struct options *options, int argc, char **argv)
 {
+	struct option *table = make_getopt_table();
 	bool only_words = false;
 
-	/* Options may stand anywhere before "--" or the program to run. */
-	*options = (struct options){0};
-	while (optind < argc && !options->program) {
+	while (optind < argc) {
 		const char *word = argv[optind];
-		int option = only_words ? -1 :
-					  getopt_long(argc, argv, "+:hV",
-						      long_options, NULL);
+		int code = only_words ?
+				   -1 :
+				   getopt_long(argc, argv, "+:hV", table, NULL);
 
-		if (option != -1)
-			take_option(options, option, word);
+		if (code != -1)
+			take_option(options, table, code, word);
 		else if (!only_words && !strcmp(word, "--"))
 			only_words = true;
 		else
-			take_word(options, &argv[optind++]);
+			only_words |= take_word(options, argv[optind++]);
 	}
+	free(table);
+}
+
+void options_parse(struct options *options, int argc, char **argv)
+{
+	*options = (struct options){0};
+	need_memory(ARRAY_NEW(options->given, (size_t) argc));
+	need_memory(ARRAY_NEW(options->operands, (size_t) argc));
+	take_arguments(options, argc, argv);
 
 	if (!options->command)
-		options->command = &commands[0];
-	if (options->command->run == run_explain && options->operand)
-		options->settings[SETTING_DEVICE] = options->operand;
-	if (options->settings[SETTING_CONFIG] &&
-	    *options->settings[SETTING_CONFIG] &&
+		options->command = commands[0];
+	if (options->command->operands == OPERANDS_TARGET &&
+	    options->operand_count)
+		options->settings[SETTING_DEVICE] = options->operands[0];
+	if (span_of(options->settings[SETTING_CONFIG]).len &&
 	    !options->settings[SETTING_POLICY])
 		options->settings[SETTING_POLICY] = "manual";
 	check_fit(options);
-	check_values(options);
+	check_settings(options);
+}
+
+void options_free(struct options *options)
+{
+	free(options->given);
+	free(options->operands);
+}
+
+const struct given_option *option_next(const struct options *options,
+				       const char *name,
+				       const struct given_option *after)
+{
+	for (const struct given_option *given = after ? after + 1 :
+							options->given;
+	     given < options->given + options->given_count; given++)
+		if (!strcmp(given->name, name))
+			return given;
+	return NULL;
+}
+
+const char *option_value(const struct options *options, const char *name)
+{
+	const struct given_option *first = option_next(options, name, NULL),
+				  *later = first;
+
+	while (later && (later = option_next(options, name, later)))
+		if (strcmp(first->value, later->value) != 0)
+			errx(EXIT_USAGE, "give --%s only once" SEE_HELP, name);
+	return first ? first->value : NULL;
+}
+
+void options_exclude(const struct options *options, const char *a,
+		     const char *b)
+{
+	if (option_next(options, a, NULL) && option_next(options, b, NULL))
+		errx(EXIT_USAGE, "give either --%s or --%s", a, b);
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* The command line. */
+/* The command line.  Each command's file declares its own options. */
 #ifndef NICAFF_UTIL_OPTIONS_H
 #define NICAFF_UTIL_OPTIONS_H
 
@@ -7,35 +7,61 @@
 
 #define EXIT_USAGE 2
 
-/* The options that only some commands take. */
-enum option_flag {
-	OPTION_JSON = 1 << 0,
-	OPTION_DOT = 1 << 1,
-	OPTION_FROM = 1 << 2,
-	OPTION_FORCE = 1 << 3,
-	OPTION_NCCL_PER_NODE = 1 << 4,
+struct invocation;
+
+/* Commands that share a name must agree on whether it takes a value. */
+struct command_option {
+	const char *name;
+	const char *value; /* what it takes, or NULL */
+	const char *help;
 };
 
-struct invocation;
+enum operands {
+	OPERANDS_NONE,
+	OPERANDS_TARGET, /* at most one, which stands for --device */
+	OPERANDS_ONE,
+	OPERANDS_SOME,
+	OPERANDS_PROGRAM, /* all words from the first on */
+	OPERANDS_PROGRAM_OR_NONE,
+};
 
 struct command {
 	const char *name;
+	enum operands operands;
+	const char *operand; /* what they are, for the help */
+	const char *help;
+	const struct command_option *options; /* up to one without a name */
 	int (*run)(struct invocation *invocation); /* returns the exit status */
-	const char *operand; /* what it is, or NULL if there is none */
-	unsigned int flags;
-	bool needs_operand;
+};
+
+struct given_option {
+	const char *name;
+	const char *value; /* "" if it takes none */
 };
 
 struct options {
 	const struct command *command;
-	unsigned int flags;
 	const char *settings[SETTING_COUNT]; /* NULL unless given */
-	const char *from;
-	const char *operand;
-	char **program; /* for exec, with its arguments */
+	struct given_option *given;
+	size_t given_count;
+	char **operands; /* they end with NULL */
+	size_t operand_count;
 };
 
 /* Exits for --help, --version and usage errors. */
 void options_parse(struct options *options, int argc, char **argv);
+void options_free(struct options *options);
+
+/* NULL unless it was given.  Exits if it was given two different values. */
+const char *option_value(const struct options *options, const char *name);
+
+/* Walks an option that may be repeated.  Start with after NULL. */
+const struct given_option *option_next(const struct options *options,
+				       const char *name,
+				       const struct given_option *after);
+
+/* Exits if both were given. */
+void options_exclude(const struct options *options, const char *a,
+		     const char *b);
 
 #endif

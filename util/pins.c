@@ -205,7 +205,7 @@ bool pins_make(struct pins *pins, struct invocation *invocation)
 	       select_nics(&chosen, invocation, &plan) && chosen.count;
 	if (made) {
 		pin_other_stacks(pins, &chosen);
-		if (invocation->options.flags & OPTION_NCCL_PER_NODE)
+		if (option_value(&invocation->options, "nccl-per-node"))
 			pin_nccl_per_node(pins, &plan);
 		pin_plugin(pins, invocation, plan.input.policy, &chosen);
 		pins->follows_rank = chosen.target.kind == TARGET_GPU_RANK;

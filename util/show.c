@@ -205,16 +205,17 @@ static void print_libfabrics_choices(const struct choices *choices)
 	}
 }
 
-int run_show(struct invocation *invocation)
+static int run_show(struct invocation *invocation)
 {
 	struct choices choices;
 
+	options_exclude(&invocation->options, "json", "dot");
 	invocation_need_machine(invocation);
 	choices_make(&choices, invocation);
 
-	if (invocation->options.flags & OPTION_JSON) {
+	if (option_value(&invocation->options, "json")) {
 		show_json(&choices);
-	} else if (invocation->options.flags & OPTION_DOT) {
+	} else if (option_value(&invocation->options, "dot")) {
 		show_dot(&choices);
 	} else {
 		if (choices.count)
@@ -226,3 +227,17 @@ int run_show(struct invocation *invocation)
 	choices_free(&choices);
 	return choices.policy_works ? EXIT_SUCCESS : EXIT_FAILURE;
 }
+
+static const struct command_option options[] = {
+	JSON_OPTION,
+	{"dot", NULL, "draw the PCI tree for Graphviz"},
+	FROM_OPTION,
+	{0},
+};
+
+const struct command show_command = {
+	.name = "show",
+	.help = "a table of GPUs by NICs (the default)",
+	.options = options,
+	.run = run_show,
+};

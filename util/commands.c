@@ -1,0 +1,7 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+#include "commands.h"
+
+const struct command *const commands[] = {
+	&show_command, &explain_command, &map_command,	   &env_command,
+	&exec_command, &check_command,	 &capture_command, NULL,
+};
