@@ -205,7 +205,7 @@ static bool is_some_gpus_only_nearest(const struct layout *layout,
 static void drop_front_end(const struct layout *layout)
 {
 	const struct port *routed = NULL;
-	bool has_stand_in = false;
+	bool has_stand_in = false, is_last = true;
 
 	for_each_port(port, layout) {
 		if (!port->nic->default_route)
@@ -219,12 +219,17 @@ static void drop_front_end(const struct layout *layout)
 	    is_some_gpus_only_nearest(layout, routed))
 		return;
 
+	/* Its own card's other port may well be down for want of a cable. */
+	for_each_port(port, layout) {
+		if (!port_is_in_network(port) || port->wire == routed->wire)
+			continue;
+		is_last &= !port_is_assignable(port);
+		has_stand_in |= is_as_fast(port->mbps, routed->mbps) &&
+				(port_is_assignable(port) ||
+				 port->card != routed->card);
+	}
 	for_each_port(port, layout)
-		has_stand_in |= port_is_assignable(port) &&
-				port->wire != routed->wire &&
-				is_as_fast(port->mbps, routed->mbps);
-	for_each_port(port, layout)
-		if (has_stand_in && port_is_in_network(port) &&
+		if (has_stand_in && !is_last && port_is_in_network(port) &&
 		    port->nic->default_route)
 			port->standing = STANDING_FRONT_END;
 }
