@@ -507,6 +507,7 @@ int rdma_getaddrinfo(const char *node, const char *service,
 
 struct interface {
 	struct ifaddrs ifa;
+	char name[IFNAMSIZ];
 	union address addr, mask;
 };
 
@@ -517,7 +518,8 @@ static void add_interface(struct interface *all, int *count, const char *name,
 {
 	struct interface *next = &all[*count];
 
-	next->ifa.ifa_name = (char *) name;
+	snprintf(next->name, sizeof(next->name), "%s", name);
+	next->ifa.ifa_name = next->name;
 	next->ifa.ifa_flags = flags;
 	next->ifa.ifa_addr = &next->addr.any;
 	next->addr.any.sa_family = AF_PACKET;
