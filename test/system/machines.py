@@ -14,7 +14,7 @@ H100_NICS = [f"mlx5_{number}" for number in (0, 3, 4, 5, 6, 9, 10, 11)]
 # In stock order.  GPU 7 of the DGX-1 is nearest to the last, so its ranking is another.
 DGX1_NICS = ["mlx5_0", "mlx5_2", "mlx5_1", "mlx5_3"]
 GPU7 = "0000:8a:00.0"
-GPU7_RANKING = ["mlx5_3", "mlx5_2", "mlx5_0", "mlx5_1"]
+GPU7_RANKING = ["mlx5_3", "mlx5_2", "mlx5_1", "mlx5_0"]
 AUTO = {"policy": "auto", "device": f"pci:{GPU7}"}
 
 

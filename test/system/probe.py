@@ -16,10 +16,10 @@ FOLDER = None  # for what is compiled; conftest.py sets it
 
 # A program's files of steps, and its pkg-config modules.
 PROGRAMS = {
-    "caller": ("fabric spoil", "libfabric"),
-    "library": ("fabric library entry", "nicaff"),
+    "caller": ("fabric host spoil", "libfabric"),
+    "library": ("fabric host library entry", "nicaff"),
     "failing-caller": ("fabric failing", "libfabric"),
-    "failing-library": ("library entry failing", "nicaff"),
+    "failing-library": ("host library entry failing", "nicaff"),
     "dlopen-host": ("dlopen", ""),
     "hwloc-host": ("fabric hwloc", "libfabric hwloc"),
 }
@@ -31,8 +31,8 @@ STOCK = {"FI_PROVIDER_PATH": SOURCES}
 # For a caller without hints.
 VERBS_ALONE = {"FI_PROVIDER": "verbs,ofi_rxm,ofi_rxd"}
 
-EINVAL, ENODATA, ENODEV, ENOMEM, ENOSYS, EREMOTEIO = (
-    -errno.EINVAL, -errno.ENODATA, -errno.ENODEV, -errno.ENOMEM, -errno.ENOSYS, -errno.EREMOTEIO)
+EINVAL, EMFILE, ENODATA, ENODEV, ENOMEM, EREMOTEIO = (
+    -errno.EINVAL, -errno.EMFILE, -errno.ENODATA, -errno.ENODEV, -errno.ENOMEM, -errno.EREMOTEIO)
 GIGA = 10**9
 
 Entry = namedtuple("Entry", "provider nic domain fabric kind speed")
@@ -104,6 +104,7 @@ def program(build, name):
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not path.exists():
             cc(path, *SANITIZERS.get(build, []), SOURCES / "steps.c",
+               "-Wl,--export-dynamic-symbol=in_constructor",
                "-O2" if "failing" in files else "-O0",  # for its tail calls
                *(SOURCES / f"{file}_steps.c" for file in files.split()),
                *(pkg_config(build, modules.split()) if modules else []),

@@ -2,7 +2,7 @@
 import pytest
 
 from harness import ASAN, PLAIN, device_of
-from machines import BONDS, with_driver
+from machines import BONDS, H100, H100_NICS, with_driver
 from probe import ENOMEM, STOCK, in_child, run
 
 # The second GPU is nearest to the second NIC, and the file agrees.
@@ -80,9 +80,14 @@ def test_the_library_says_so_leaves_the_list_and_recovers(small_node, files, ste
         assert again == sound, number
 
 
-def test_a_process_short_of_memory_never_reaches_hwloc():
-    """hwloc itself would crash."""
-    spares = [*range(0, 1024, 32), 200000]
-    steps = [step for spare in spares for step in in_child({}, f"spare {spare}", "rank gpu:0")]
-    answers = run(PLAIN, "failing-library", "nvidia-dgx-h100", "open", *steps)
-    assert [answer.ret for answer in answers] == [ENOMEM] * (len(spares) - 1) + [0]
+def test_a_process_short_of_memory_takes_the_tree_from_sysfs():
+    """hwloc would crash."""
+    spares = [*range(0, 1024, 64), 3072, 200000]
+    steps = [step for spare in spares for step in in_child(
+        {}, f"spare {spare}", "rank gpu:7", "is-loaded libhwloc")]
+    *answers, right, loaded = run(PLAIN, "failing-library", H100, "open", *steps, "rank gpu:7",
+                                  "is-loaded libhwloc")
+    assert (right.first, loaded.ret) == (H100_NICS[7], 1)
+    for spare, answer, loaded in zip(spares, answers[::2], answers[1::2]):
+        assert answer == right or (answer.ret == ENOMEM and spare < 1024), spare
+        assert not loaded.ret, spare

@@ -11,9 +11,16 @@ SAMPLE = TEST / "system/samples/capture-v1.json"
 ELSEWHERE = "nvidia-dgx-1"
 
 
-def test_the_version_1_sample_is_read_whole(build):
-    shown = build.run(ELSEWHERE, "fi_affinity", "--json", "--from", SAMPLE).stdout
-    assert shown == PLAIN.run("made-up-bonds", "fi_affinity", "--json").stdout
+def facts(build, node, *options, **variables):
+    """show --json, less the order of each NIC's interfaces."""
+    shown = json.loads(build.run(node, "fi_affinity", "--json", *options, **variables).stdout)
+    for nic in shown["nics"]:
+        nic["interfaces"].sort()
+    return shown
+
+
+def test_the_first_releases_sample_is_read_whole(build):
+    assert facts(build, ELSEWHERE, "--from", SAMPLE) == facts(PLAIN, "made-up-bonds")
 
 
 def test_a_capture_needs_no_hwloc():
@@ -54,12 +61,12 @@ def test_a_capture_that_windows_saved_is_read(tmp_path, encoding):
 @pytest.mark.parametrize("edit, message", [
     (lambda text: text[:len(text) // 2], "truncated"),
     (lambda text: "", "truncated"),
-    (lambda text: text + " " * (4 << 20), "size limit of 4 MiB"),
+    (lambda text: text + " " * (16 << 20), "size limit of 16 MiB"),
     (lambda text: text.replace('"version": 1', '"version": 2'), "version 2, newer"),
     (lambda text: "[]", "no capture"),
     (lambda text: "[" * 100000, "malformed"),
     (lambda text: text.replace('"port": 1', '"port": "one"'), '"port"'),
-    (lambda text: json.dumps({**json.loads(text), "gpus": [{}] * 257}), "limit of 256"),
+    (lambda text: json.dumps({**json.loads(text), "gpus": [{}] * 1025}), "limit of 1024"),
 ], ids=["truncated", "empty", "oversized", "newer", "other", "deep", "mistyped", "too-many"])
 def test_a_bad_capture_gets_a_message(tmp_path, edit, message):
     (tmp_path / "node").write_text(edit(SAMPLE.read_text()))

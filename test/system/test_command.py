@@ -146,7 +146,8 @@ def test_a_name_that_is_not_utf8_is_escaped_in_json(derive):
 def test_explain_gives_reasons_and_where_speeds_came_from(build):
     text = build.run("made-up-bonds", "fi_affinity", "explain", "gpu:1", "--exclude", "mlx5_8",
                      speed="roce_rail4=300").stdout
-    assert " 1. mlx5_bond_1: 400 Gb/s from the bond's speed\n    the best; same PCIe switch" in text
+    assert (" 1. mlx5_bond_1: its own, 400 Gb/s from the bond's speed\n"
+            "    the best; same PCIe switch") in text
     assert "roce_rail4: 300 Gb/s from FI_VERBS_NIC_SPEED\n    farther than the first" in text
     assert "mlx5_bond_2: 200 Gb/s from the bond's speed\n    a quarter or less" in text
     assert " 9. mlx5_8: 400 Gb/s from the port's rate\n    excluded" in text
@@ -171,10 +172,10 @@ def test_explain_fails_for_an_absent_device():
     ("map --json", "map does not take --json"),
     ("--json --dot", "either"),
     ("explain 00:zz", "not a device"),
-    ("env --limit x", "not a whole number"),
+    ("env --limit x", "give a whole number"),
     ("check --policy best", "unknown policy"),
-    ("exec --", "needs a COMMAND"),
-    ("capture", "needs a FILE"),
+    ("exec --", "exec needs -- COMMAND"),
+    ("capture", "capture needs FILE"),
 ])
 def test_usage_errors_exit_2(words, message):
     done = PLAIN.run(A100, "fi_affinity", *words.split(), status=2)
@@ -188,9 +189,9 @@ def test_no_rdma_device_gets_a_message(derive, words):
     assert "no RDMA device" in done.stderr and done.stdout == ""
 
 
-def test_without_hwloc_show_says_why_it_chose_nothing():
-    done = NO_HWLOC.run(A100, "fi_affinity", status=1)
-    assert "needs hwloc" in done.stderr and "0000:07:00.0 none" in done.stdout
+def test_without_hwloc_show_says_the_same():
+    done = NO_HWLOC.run(A100, "fi_affinity", "--json")
+    assert (done.stdout, done.stderr) == (PLAIN.run(A100, "fi_affinity", "--json").stdout, "")
 
 
 def test_help_the_manual_and_the_completion_have_the_same_options():

@@ -40,7 +40,8 @@ def test_soft_roce_takes_its_interfaces_place(build, derive):
 
 def test_soft_roce_on_a_bond_has_its_speed_and_its_members_place(build, derive):
     def edit(node):
-        device_of(node, "mlx5_3").update(soft=True, link="Ethernet")
+        with_nics(**dict.fromkeys(GPU7_RANKING, {"link": "Ethernet"}))(node)
+        device_of(node, "mlx5_3")["soft"] = True
         node["bonds"] = [{"rdma": "mlx5_3", "netdev": "bond0", "mode": "802.3ad", "members": [
             {"netdev": "eth0", "gbps": 100}, {"netdev": "eth1", "gbps": 100}]}]
 
@@ -79,7 +80,7 @@ def test_odd_names_lose_nothing(build, derive):
     names = ["a b", "x-dgram", "%s%n", "n" * 50]
     node = derive(DGX1, with_nics(**{old: {"name": new} for old, new in zip(GPU7_RANKING, names)}))
     [answer] = lists(build, node, [AUTO])
-    assert answer.nics() == names
+    assert answer.nics()[:2] == names[:2] and set(answer.nics()) == set(names)
     assert answer.is_reordering_of(stock_list(PLAIN, node))
 
 
@@ -104,7 +105,9 @@ def test_a_device_without_a_uverbs_file_is_never_chosen(derive):
 
 
 def test_the_gid_tables_of_withheld_nics_are_not_read(derive):
+    """In a pod, where a GID table is the only way to a NIC's interface."""
     node = derive(DGX1, with_nics(mlx5_0={"link": "Ethernet", "accessible": False},
                                   mlx5_1={"link": "Ethernet"}))
-    opened = PLAIN.run(node, "strace", "-e", "trace=/^open", "fi_info", "-p", "verbs").stderr
+    opened = PLAIN.run(node, "sh", "-ec", "rm -r /sys/class/infiniband/*/device/net; "
+                       "strace -e trace=/^open fi_info -p verbs", writable=True, **AUTO).stderr
     assert "mlx5_1/ports/1/gid_attrs" in opened and "mlx5_0/ports/1/gid_attrs" not in opened

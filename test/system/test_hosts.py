@@ -7,7 +7,7 @@ import pytest
 
 from harness import PLAIN, SANITIZER_EXIT, TSAN, topology_of
 from machines import AUTO, DGX1, DGX1_NICS, FLAT_VM, GPU7, GPU7_RANKING, with_driver
-from probe import VERBS_ALONE, answers_of, call, firsts, program, run, stock_list
+from probe import VERBS_ALONE, answers_of, call, firsts, in_child, lists, program, run, stock_list
 
 
 def test_eight_threads_get_one_list_without_a_race(derive):
@@ -28,15 +28,18 @@ def test_a_forked_child_gets_its_parents_list(build, libfabric):
     assert first.first == "mlx5_3" and later == [first] * 3
 
 
-def test_a_child_forked_while_a_thread_is_in_the_plugin_gets_a_whole_list():
-    child, parent = call(PLAIN, DGX1, "start", f"stall {GPU7} mlx5_1", "fork", "list", "exit",
-                         "resume", policy="manual", device=f"pci:{GPU7}")
-    assert parent.first == "mlx5_1"
-    assert child.is_reordering_of(parent)
+@pytest.mark.parametrize("name, before, step", [("caller", "start", "list"),
+                                                ("library", "open", "rank")])
+def test_a_child_forked_during_another_threads_call_decides_afresh(tmp_path, name, before, step):
+    (tmp_path / "map").write_text(f"{GPU7} mlx5_2")
+    child, parent = run(PLAIN, name, DGX1, before, f"stall {step} {GPU7} mlx5_1",
+                        *in_child({"config": tmp_path / "map"}, step), "resume", policy="manual",
+                        device=f"pci:{GPU7}")
+    assert (child.first, parent.first) == ("mlx5_2", "mlx5_1")
 
 
 def test_a_signal_handler_may_exit_while_its_thread_is_in_the_plugin(libfabric):
-    call(PLAIN, DGX1, "start", f"stall {GPU7} mlx5_1", "terminate-stalled", policy="manual",
+    call(PLAIN, DGX1, "start", f"stall list {GPU7} mlx5_1", "terminate-stalled", policy="manual",
          device=f"pci:{GPU7}", LD_LIBRARY_PATH=libfabric, status=128 + signal.SIGTERM)
 
 
@@ -87,13 +90,19 @@ def test_no_hwloc_back_end_that_starts_a_gpu_runtime_or_rebinds_the_thread_is_en
     assert set(re.findall(r"(\w+)\(0x", enabled)) == {"linux", "no_os"}
 
 
-def test_a_sites_hwloc_file_without_pci_devices_gets_a_warning(tmp_path):
-    PLAIN.run(DGX1, "lstopo-no-graphics", "--no-io", tmp_path / "site.xml")
-    # HWLOC_COMPONENTS, which the simulator sets, would overrule the file.
-    [answer] = call(PLAIN, DGX1, "env HWLOC_COMPONENTS", "list",
-                    HWLOC_XMLFILE=tmp_path / "site.xml", **AUTO)
-    assert "HWLOC_XMLFILE" in answer.warning
-    assert set(answer.nics()[:2]) == {"mlx5_2", "mlx5_3"}
+def test_variables_that_steer_hwloc_change_nothing(build, tmp_path):
+    # hwloc 2 crashes on an object without complete_cpuset.
+    (tmp_path / "site.xml").write_text(
+        '<topology version="2.0"><object type="Machine" os_index="0" cpuset="0x1" nodeset="0x1">'
+        '<object type="NUMANode" os_index="0" cpuset="0x1" nodeset="0x1"/>'
+        '<object type="PU" os_index="0" cpuset="0x1" nodeset="0x1"/></object></topology>')
+    cases = [{"HWLOC_XMLFILE": tmp_path / "site.xml"}, {"HWLOC_XMLFILE": "/dev/null"},
+             {"HWLOC_SYNTHETIC": "pu:2"}, {"HWLOC_FSROOT": tmp_path},
+             {"HWLOC_COMPONENTS": "-x86,-linux:pci"}, {"HWLOC_COMPONENTS": "no_os,stop"}]
+    # HWLOC_COMPONENTS, which the simulator sets, would overrule the others.
+    answers = lists(build, DGX1, [{"HWLOC_COMPONENTS": None, **case} for case in cases], **AUTO)
+    for case, answer in zip(cases, answers):
+        assert (answer.nics(), answer.warnings) == (GPU7_RANKING, []), case
 
 
 @pytest.mark.parametrize("policy", ["auto", "manual"])

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from harness import NO_HWLOC, PLAIN
+from harness import PLAIN
 from probe import pkg_config
 
 HEADER = PLAIN.prefix / "include/nicaff.h"
@@ -45,10 +45,9 @@ def test_the_plugin_exports_its_entry_point_alone():
     assert symbols(PLAIN.plugin, "--defined-only") == {"fi_prov_ini"}
 
 
-def test_the_plugin_needs_no_other_file_of_ours_and_hwloc_only_if_built_with_it():
-    assert set(needed(PLAIN.plugin)) >= {"fabric", "hwloc"}
-    assert not set(needed(PLAIN.plugin)) & {"nicaff", "smartcols", "jansson"}
-    assert "hwloc" not in needed(NO_HWLOC.plugin)
+def test_the_plugin_needs_neither_hwloc_nor_another_file_of_ours():
+    assert "fabric" in needed(PLAIN.plugin)
+    assert not set(needed(PLAIN.plugin)) & {"hwloc", "nicaff", "smartcols", "jansson"}
 
 
 @pytest.mark.parametrize("file", [PLAIN.plugin, LIBRARY], ids=lambda file: file.name)

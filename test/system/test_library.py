@@ -3,10 +3,10 @@ import re
 
 import pytest
 
-from harness import NO_HWLOC, PLAIN, SETTINGS, TSAN, load_node
+from harness import PLAIN, SETTINGS, TSAN, load_node
 from machines import (A100, BONDS, DGX1, DGX1_NICS, FLAT_VM, GPU7, GPU7_RANKING, H100, H100_NICS,
                       with_nics, with_virtual_functions, without)
-from probe import EINVAL, ENODATA, ENODEV, ENOSYS, GIGA, firsts, lists, program, use_library
+from probe import EINVAL, ENODATA, ENODEV, GIGA, firsts, lists, program, use_library
 
 
 def test_a_ranking_has_each_nics_place_speed_and_reason_and_outlives_its_context(build):
@@ -35,9 +35,8 @@ def test_each_failure_has_its_code_and_one_warning(build, derive):
     garbled, absent, _, unknown_policy = use_library(
         build, DGX1, "rank gpu", "rank gpu:8", f"set {SETTINGS['policy']} nearest", "rank")
     [no_nic] = use_library(build, derive(DGX1, without("nic")), "rank")
-    [no_hwloc] = use_library(NO_HWLOC, DGX1, "rank")
     for answer, code, cause in [(garbled, EINVAL, "not a device"), (absent, ENODEV, "range"),
-                                (unknown_policy, EINVAL, "nearest"), (no_hwloc, ENOSYS, "hwloc"),
+                                (unknown_policy, EINVAL, "nearest"),
                                 (no_nic, ENODATA, "no RDMA device")]:
         assert (answer.ret, answer.rows) == (code, []) and cause in answer.warning
 
@@ -143,14 +142,14 @@ def test_pci_nics_that_are_no_rdma_devices_are_ranked_and_spread(build, without_
     near, rails, *ranks = use_library(
         build, node, *entries, *entries, "reorder gpu:7", "rails 8 gpu:7",
         *(step for rank in range(4) for step in (f"env LOCAL_RANK={rank}", "open", "rails 1 cpu")))
-    assert near.domains[::2] == rails.domains == ["cxi3", "cxi2", "cxi0", "cxi1"]
+    assert near.domains[::2] == rails.domains == ["cxi3", "cxi2", "cxi1", "cxi0"]
     assert len({answer.domains[0] for answer in ranks}) == 4
 
 
 def test_another_providers_nic_that_is_down_is_no_rail(without_rdma):
     node, entries = without_rdma
     [rails] = use_library(PLAIN, node, *entries[:3], f"{entries[3]} down=1", "rails 8 gpu:7")
-    assert rails.domains == ["cxi2", "cxi0", "cxi1"]
+    assert rails.domains == ["cxi2", "cxi1", "cxi0"]
 
 
 def test_rails_are_the_best_nics_once_each_and_leave_the_list(build, libfabric):

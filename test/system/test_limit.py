@@ -30,7 +30,7 @@ def test_a_nic_of_the_subnet_that_is_asked_for_outlives_a_limit_of_one(derive, l
     text = PLAIN.run(node, "fi_info", "-p", "verbs", "-f", "IB-0xfec0000000000001", limit=1,
                      LD_LIBRARY_PATH=libfabric, **AUTO).stdout
     found = set(re.findall(r"provider: (\S+)\n +fabric: (.*)\n +domain: (\w+)", text))
-    assert found == {(provider, "IB-0xfec0000000000001", "mlx5_0")
+    assert found == {(provider, "IB-0xfec0000000000001", "mlx5_1")
                      for provider in ("verbs", "verbs;ofi_rxm", "verbs;ofi_rxd")}
 
 
@@ -42,18 +42,17 @@ def test_a_limit_never_empties_what_stock_would_return(libfabric):
     assert whole == limited
 
 
-def test_rxm_gets_the_next_nic_where_the_best_has_datagram_entries_alone(derive, libfabric):
+def test_a_nic_with_datagram_entries_alone_gives_way_in_every_layer(derive, libfabric):
     [answer] = lists(PLAIN, derive(DGX1, with_nics(mlx5_3={"netdev": "other0"})), [{"limit": 1}],
                      FI_VERBS_IFACE="ib", LD_LIBRARY_PATH=libfabric, **AUTO)
-    assert answer.nics("verbs;ofi_rxm") == ["mlx5_2"]
-    assert answer.nics("verbs;ofi_rxd") == ["mlx5_3"]
+    assert answer.nics("verbs;ofi_rxm") == answer.nics("verbs;ofi_rxd") == ["mlx5_2"]
 
 
 def test_excluded_nics_rank_last_and_stay_listed(build):
     one, two, limited = lists(build, DGX1, [
         {"exclude": "mlx5_3"}, {"exclude": "MLX5_3, ib2"}, {"exclude": "mlx5_3", "limit": 1}],
         **AUTO)
-    assert one.nics() == ["mlx5_2", "mlx5_0", "mlx5_1", "mlx5_3"]
+    assert one.nics() == ["mlx5_2", "mlx5_1", "mlx5_0", "mlx5_3"]
     assert set(two.nics()[2:]) == {"mlx5_2", "mlx5_3"} and two.is_reordering_of(one)
     assert limited.nics() == ["mlx5_2"]
     assert not one.warnings + two.warnings + limited.warnings

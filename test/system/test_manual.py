@@ -6,6 +6,7 @@ from probe import call, firsts, lists
 SAMPLE = TEST / "system/samples/map-v1.txt"
 SAMPLE_NICS = [["mlx5_11", "mlx5_1"], ["mlx5_10", "mlx5_2"], ["mlx5_9", "mlx5_7"],
                ["mlx5_6", "mlx5_7"], ["mlx5_5"], ["mlx5_4"], ["mlx5_5"], ["mlx5_0"]]
+IN_NAME_ORDER = [f"mlx5_{number}" for number in range(12)]
 
 
 def test_the_first_releases_map_is_read_without_a_warning(build, derive, libfabric):
@@ -15,7 +16,7 @@ def test_the_first_releases_map_is_read_without_a_warning(build, derive, libfabr
         policy="manual", config=SAMPLE, device="gpu:rank", LD_LIBRARY_PATH=libfabric)
     for answer, listed in zip(answers, SAMPLE_NICS):
         assert answer.first == listed[0]
-        assert answer.nics() == listed + [nic for nic in stock.nics() if nic not in listed]
+        assert answer.nics() == listed + [nic for nic in IN_NAME_ORDER if nic not in listed]
         assert answer.is_reordering_of(stock)
 
 

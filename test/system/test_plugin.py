@@ -4,9 +4,8 @@ import re
 import pytest
 
 from harness import NO_HWLOC, PLAIN, SETTINGS, libfabric_file, libfabric_version
-from machines import (AUTO, BONDS, DGX1, DGX1_NICS, GPU7, GPU7_RANKING, H100, with_driver,
-                      without)
-from probe import GIGA, STOCK, answers_of, call, lists, program, stock_list
+from machines import AUTO, BONDS, DGX1, GPU7_RANKING, H100, H100_NICS, with_driver, without
+from probe import GIGA, STOCK, answers_of, call, firsts, lists, program, stock_list
 
 LAYERS = ["verbs", "verbs;ofi_rxm", "verbs;ofi_rxd"]
 
@@ -144,12 +143,7 @@ def test_none_loads_no_topology(opened):
     assert topology(opened(1, device="gpu:rank")) == topology(opened(1, **STOCK))
 
 
-def test_without_hwloc_auto_warns_and_acts_as_none(tmp_path):
-    (tmp_path / "map").write_text(f"{GPU7} mlx5_1")
-    none, auto, manual = lists(NO_HWLOC, DGX1, [
-        {}, {**AUTO, "limit": 1},
-        {"policy": "manual", "device": "gpu:7", "config": tmp_path / "map"}], speed=5)
-    assert "built without" in auto.warning
-    assert auto.rows == none.rows
-    assert auto.nics() == DGX1_NICS and set(auto.gbps.values()) == {5}
-    assert manual.first == "mlx5_1"
+def test_without_hwloc_auto_gives_the_same_lists():
+    cases = [{"device": f"gpu:{number}"} for number in range(8)]
+    answers = lists(NO_HWLOC, H100, cases, policy="auto")
+    assert firsts(answers) == H100_NICS and answers == lists(PLAIN, H100, cases, policy="auto")

@@ -9,6 +9,8 @@ from harness import PLAIN
 from machines import AUTO, DGX1, DGX1_NICS, GPU7, GPU7_RANKING, with_driver
 from probe import call, in_child, lists
 
+AS_AUTO = " ".join([GPU7, *GPU7_RANKING])
+
 
 def manual(config):
     return {"policy": "manual", "config": config}
@@ -52,15 +54,10 @@ IGNORED = {
     "speed-in-bits": ({"speed": 400 * 10**9}, "gigabits per second"),
     "speed-of-unknown-nic": ({"speed": "mlx5_9=400"}, 'SPEED: unknown NIC "mlx5_9"'),
     "missing-topology": ({"topology": "/no/such.xml"}, "/no/such.xml is ignored: No such file"),
-    "bad-map-line": (manual(f"{GPU7} mlx5_3 mlx5_2\n0000:zz mlx5_0\n"), "map:2: line skipped"),
-    "device-named-twice": (manual(f"{GPU7} mlx5_3 mlx5_2\n\ngpu:7 mlx5_0\n"),
+    "bad-map-line": (manual(f"{AS_AUTO}\n0000:zz mlx5_0\n"), "map:2: line skipped"),
+    "device-named-twice": (manual(f"{AS_AUTO}\n\ngpu:7 mlx5_0\n"),
                            "map:3: .*named twice, and line 1 stands"),
 }
-
-# What another rank may have got right.
-OF_ONE_RANK = {"garbled-device", "device-with-a-newline", "endless-device", "absent-device",
-               "gpu-out-of-range", "negative-gpu", "ambiguous-uuid", "unknown-uuid", "mig-uuid",
-               "empty-map", "unknown-nic"}
 
 
 @pytest.fixture
@@ -93,10 +90,16 @@ def test_a_bad_setting_loses_nothing_and_gets_one_warning(build, libfabric, try_
         assert "; " in first.warning, f"{name} has no remedy"
 
 
-def test_local_rank_zero_alone_says_what_all_ranks_would(try_each):
-    for rank, speakers in ((0, {*FATAL, *IGNORED}), (1, OF_ONE_RANK)):
-        answers = try_each(PLAIN, {**FATAL, **IGNORED}, "list", limit=1, SLURM_LOCALID=rank)
-        assert {name for name, [answer] in answers.items() if answer.warnings} == speakers
+def test_every_rank_warns_of_its_own_settings(try_each):
+    answers = try_each(PLAIN, {**FATAL, **IGNORED}, "list", limit=1, SLURM_LOCALID=5)
+    assert [name for name, [answer] in answers.items() if len(answer.warnings) != 1] == []
+
+
+def test_local_rank_zero_alone_says_what_is_wrong_with_the_machine():
+    answers = lists(PLAIN, "dgx-a100-two-addresses", [{"LOCAL_RANK": r} for r in (0, 1, 5)],
+                    policy="auto", device="gpu:rank")
+    assert "no IPv4 address" in answers[0].warning
+    assert [answer.warnings for answer in answers[1:]] == [[], []]
 
 
 def test_a_warning_goes_to_libfabrics_log_when_that_is_on(libfabric):
@@ -118,9 +121,3 @@ def test_a_pipe_without_a_writer_does_not_hang_the_job(tmp_path):
                                               {"topology": tmp_path / "pipe"}], **AUTO)
     assert "pipe" in as_map.warning and as_map.nics() == DGX1_NICS
     assert "pipe" in as_topology.warning and as_topology.nics() == GPU7_RANKING
-
-
-def test_a_variable_that_costs_hwloc_its_pci_tree_is_named():
-    answers = lists(PLAIN, DGX1, [{"HWLOC_COMPONENTS": "-x86,-linux:pci"},
-                                  {"HWLOC_XMLFILE": "/dev/null", "HWLOC_COMPONENTS": None}], **AUTO)
-    assert ["HWLOC_COMPONENTS", "HWLOC_XMLFILE"] == [a.warning.split()[-1] for a in answers]

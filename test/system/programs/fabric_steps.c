@@ -1,13 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* Steps that use libfabric as any program would. */
-#include <pthread.h>
-#include <sched.h>
-#include <signal.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
-#include <sys/ioctl.h>
 
 #include "steps.h"
 
@@ -144,55 +137,7 @@ static void list_in_threads(char *rescan)
 	}
 }
 
-static pthread_t stalled;
-static int map_pipe[2];
-
-static void *list_in_thread(void *arg)
-{
-	list(arg);
-	return NULL;
-}
-
-/* Leaves a thread inside the plugin, waiting for the end of the given map. */
-static void stall(char *map)
-{
-	char path[32];
-	int unread;
-
-	must(!pipe(map_pipe) && write(map_pipe[1], map, strlen(map)) > 0,
-	     "pipe");
-	snprintf(path, sizeof(path), "/proc/self/fd/%d", map_pipe[0]);
-	setenv("FI_VERBS_NIC_AFFINITY_CONFIG", path, 1);
-	must(!pthread_create(&stalled, NULL, list_in_thread, NULL),
-	     "pthread_create");
-	while (!ioctl(map_pipe[0], FIONREAD, &unread) && unread)
-		sched_yield();
-}
-
-static void resume(char *arg)
-{
-	(void) arg;
-	close(map_pipe[1]);
-	pthread_join(stalled, NULL);
-}
-
-/* As the PSM libraries do, which a distribution's libfabric may link. */
-static void exit_at_once(int number)
-{
-	exit(128 + number); /* NOLINT(bugprone-signal-handler) */
-}
-
-static void terminate_stalled(char *arg)
-{
-	(void) arg;
-	signal(SIGTERM, exit_at_once);
-	/* NOLINTNEXTLINE(bugprone-bad-signal-to-kill-thread) */
-	pthread_kill(stalled, SIGTERM);
-	pthread_join(stalled, NULL);
-}
-
 STEPS({"start", start}, {"list", list}, {"want-provider", want_provider},
       {"want-domain", want_domain}, {"want-fabric", want_fabric},
       {"open-fabric", open_fabric}, {"use-as-hints", use_as_hints},
-      {"list-in-threads", list_in_threads}, {"stall", stall},
-      {"resume", resume}, {"terminate-stalled", terminate_stalled})
+      {"list-in-threads", list_in_threads})

@@ -10,6 +10,7 @@
 #include "steps.h"
 
 struct fi_info *current_list;
+int warnings_fd = STDERR_FILENO;
 
 static const struct step *tables[8];
 static size_t table_count;
@@ -44,7 +45,7 @@ void end_answer(int ret)
 {
 	printf("= %d\n", ret);
 	fflush(stdout);
-	fprintf(stderr, "= %d\n", ret);
+	dprintf(warnings_fd, "= %d\n", ret);
 }
 
 void answer_with_list(const struct fi_info *list, int ret)
@@ -95,7 +96,7 @@ static void shell(char *command)
 
 STEPS({"env", env}, {"sh", shell})
 
-static void run_step(char *arg)
+void run_step(char *arg)
 {
 	const char *name = strsep(&arg, " ");
 

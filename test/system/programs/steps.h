@@ -14,6 +14,7 @@ struct step {
 };
 
 void steps_add(const struct step *steps);
+void run_step(char *arg);
 
 /* Linking a file that has this adds its steps to the program. */
 #define STEPS(...)                                                             \
@@ -26,6 +27,9 @@ void steps_add(const struct step *steps);
 /* The list that the last step got or made. */
 extern struct fi_info *current_list;
 
+/* What standard error was at first. */
+extern int warnings_fd;
+
 void must(bool ok, const char *what);
 
 /* An answer is rows on standard output, warnings on standard error, and ret. */
@@ -35,5 +39,8 @@ void answer_with_list(const struct fi_info *list, int ret);
 
 /* Starts THREADS threads at once, and gives each its number. */
 void run_threads(void (*work)(int thread));
+
+/* The program's half of constructor.c. */
+void in_constructor(void);
 
 #endif

@@ -1,0 +1,181 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* What a host may do to its own process, before a call or during one. */
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <link.h>
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+#include <sys/auxv.h>
+#include <sys/ioctl.h>
+#include <sys/resource.h>
+
+#include "steps.h"
+
+static pthread_t other_thread;
+
+static void *run_in_thread(void *step)
+{
+	run_step(step);
+	return NULL;
+}
+
+static int map_pipe[2];
+
+/* "STEP MAP" leaves a thread inside the step, waiting for the map to end. */
+static void stall(char *map)
+{
+	char *step = strsep(&map, " "), path[32];
+	int unread;
+
+	must(!pipe(map_pipe) && write(map_pipe[1], map, strlen(map)) > 0,
+	     "pipe");
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", map_pipe[0]);
+	setenv("FI_VERBS_NIC_AFFINITY_CONFIG", path, 1);
+	must(!pthread_create(&other_thread, NULL, run_in_thread, step),
+	     "pthread_create");
+	while (!ioctl(map_pipe[0], FIONREAD, &unread) && unread)
+		sched_yield();
+}
+
+/* With an argument the writer stays, and says no more. */
+static void resume(char *idle)
+{
+	if (!idle)
+		close(map_pipe[1]);
+	pthread_join(other_thread, NULL);
+}
+
+/* As the PSM libraries do, which a distribution's libfabric may link. */
+static void exit_at_once(int number)
+{
+	exit(128 + number); /* NOLINT(bugprone-signal-handler) */
+}
+
+static void terminate_stalled(char *arg)
+{
+	(void) arg;
+	signal(SIGTERM, exit_at_once);
+	/* NOLINTNEXTLINE(bugprone-bad-signal-to-kill-thread) */
+	pthread_kill(other_thread, SIGTERM);
+	pthread_join(other_thread, NULL);
+}
+
+static char *loading_step;
+static atomic_int rival_id;
+
+static void *run_as_rival(void *step)
+{
+	rival_id = gettid();
+	return run_in_thread(step);
+}
+
+static bool is_waiting_or_gone(int thread)
+{
+	char path[64], text[512] = "";
+	ssize_t got;
+	int fd;
+
+	snprintf(path, sizeof(path), "/proc/self/task/%d/stat", thread);
+	fd = open(path, O_RDONLY);
+	if (fd < 0)
+		return true;
+	got = read(fd, text, sizeof(text) - 1);
+	close(fd);
+	return got <= 0 || strstr(text, ") S ");
+}
+
+/* constructor.c calls this, so the loader's lock is held throughout. */
+void in_constructor(void)
+{
+	must(!pthread_create(&other_thread, NULL, run_as_rival, loading_step),
+	     "pthread_create");
+	while (!rival_id || !is_waiting_or_gone(rival_id))
+		sched_yield();
+	run_step(loading_step);
+}
+
+/* "STEP FILE" starts the step in a thread, then takes it in a constructor. */
+static void race_the_loader(char *file)
+{
+	loading_step = strsep(&file, " ");
+	must(dlopen(file, RTLD_NOW), file);
+	pthread_join(other_thread, NULL);
+}
+
+/* Leaves this many file descriptors free, or without a number all. */
+static void spare_files(char *number)
+{
+	struct rlimit limit;
+
+	must(!getrlimit(RLIMIT_NOFILE, &limit), "getrlimit");
+	limit.rlim_cur = limit.rlim_max;
+	if (number) {
+		int lowest_free = dup(STDIN_FILENO);
+
+		close(lowest_free);
+		limit.rlim_cur = (rlim_t) lowest_free + (rlim_t) atoi(number);
+	}
+	must(!setrlimit(RLIMIT_NOFILE, &limit), "setrlimit");
+}
+
+/* Makes standard error a pipe with no reader. */
+static void break_stderr(char *arg)
+{
+	int ends[2];
+
+	(void) arg;
+	warnings_fd = dup(STDERR_FILENO);
+	must(!pipe(ends) && dup2(ends[1], STDERR_FILENO) >= 0, "pipe");
+	close(ends[0]);
+	close(ends[1]);
+}
+
+static void complain(char *text)
+{
+	fputs(text, stderr);
+}
+
+/* Answers with how many signals are blocked or pending. */
+static void count_held_signals(char *arg)
+{
+	sigset_t blocked, pending;
+	int count = 0;
+
+	(void) arg;
+	pthread_sigmask(SIG_BLOCK, NULL, &blocked);
+	sigpending(&pending);
+	for (int number = 1; number < NSIG; number++)
+		count += sigismember(&blocked, number) > 0 ||
+			 sigismember(&pending, number) > 0;
+	end_answer(count);
+}
+
+static int has_in_name(struct dl_phdr_info *object, size_t size, void *word)
+{
+	(void) size;
+	return strstr(object->dlpi_name, word) != NULL;
+}
+
+static void is_loaded(char *word)
+{
+	end_answer(dl_iterate_phdr(has_in_name, word));
+}
+
+static void is_secure(char *arg)
+{
+	(void) arg;
+	end_answer((int) getauxval(AT_SECURE));
+}
+
+STEPS({"stall", stall}, {"resume", resume},
+      {"terminate-stalled", terminate_stalled},
+      {"race-the-loader", race_the_loader}, {"spare-files", spare_files},
+      {"break-stderr", break_stderr}, {"complain", complain},
+      {"count-held-signals", count_held_signals}, {"is-loaded", is_loaded},
+      {"is-secure", is_secure})
