@@ -2,13 +2,18 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <rdma/fi_errno.h>
 
 #include "base/array.h"
 #include "builder.h"
+#include "policy/policy.h"
+#include "policy/resolve.h"
+#include "read/overrides.h"
 
 struct fixture fixture;
-struct node *const machine = &fixture.context.node;
-struct report *const warnings = &fixture.context.report;
+struct machine *const machine = &fixture.machine;
+struct process *const process = &fixture.process;
+struct reports *const warnings = &fixture.reports;
 
 /* With all that it points to, so that one free() releases it. */
 struct whole_nic {
@@ -31,24 +36,20 @@ static void *required(void *pointer)
 	return pointer;
 }
 
-static void record(void *arg, enum report_level level, const char *line)
-{
-	(void) arg;
-	(void) level;
-	fixture.warning_count++;
-	snprintf(fixture.last_warning, sizeof(fixture.last_warning), "%s",
-		 line);
-}
-
 void fixture_reset(void)
 {
 	fi_freeinfo(fixture.list);
-	ranking_free(&fixture.ranking);
-	context_free(&fixture.context);
+	free(fixture.order.slots);
+	plan_free(&fixture.plan);
+	machine_view_free(&fixture.view);
+	reports_free(warnings);
+	config_free(&fixture.config);
+	free(process->gpus);
+	machine_free(machine);
 	memset(&fixture, 0, sizeof(fixture));
-	machine->parts = NODE_ALL;
-	machine->local_rank = UNKNOWN;
-	warnings->emit = record;
+	machine->parts =
+		PART_DEVICES | PART_NUMBERING | PART_NETWORKS | PART_PLACES;
+	process->local_rank = UNKNOWN;
 }
 
 static pci_addr_t parse_hop(struct span text)
@@ -77,27 +78,27 @@ void add_numa(int id, int package, const char *cpus)
 	require(cpuset_parse(span_of(cpus), &numa->cpus));
 
 	/* The process starts unbound. */
-	for (size_t i = 0; i < ARRAY_SIZE(numa->cpus.words); i++)
-		machine->binding.words[i] |= numa->cpus.words[i];
+	CPU_OR_S(sizeof(numa->cpus.bits), process->binding.bits,
+		 process->binding.bits, numa->cpus.bits);
 }
 
 static struct device *add_placed(pci_addr_t addr, struct place place)
 {
-	struct device *device = node_device(machine, addr);
+	struct device *device = machine_device(machine, addr);
 
 	if (!device)
 		device = required(
 			ARRAY_PUSH(machine->devices, machine->device_count));
 	*device =
 		(struct device){.addr = addr, .located = true, .place = place};
-	node_sort(machine);
-	return node_device(machine, addr);
+	machine_sort(machine);
+	return machine_device(machine, addr);
 }
 
 struct device *add_device(const char *path, int numa)
 {
 	struct place place = {.numa = numa,
-			      .package = node_package_of(machine, numa)};
+			      .package = machine_package_of(machine, numa)};
 	struct span rest = span_of(path), hop;
 
 	while (span_next(&rest, "/", &hop) && rest.len) {
@@ -113,21 +114,20 @@ struct device *add_device(const char *path, int numa)
 
 struct gpu *add_gpu(const char *path, int numa)
 {
-	struct numbering *numbering = &machine->numbering;
 	pci_addr_t addr = add_device(path, numa)->addr;
 	pci_addr_t *number =
-		required(ARRAY_PUSH(numbering->gpus, numbering->count));
+		required(ARRAY_PUSH(process->gpus, process->gpu_count));
 	struct gpu *gpu =
 		required(ARRAY_PUSH(machine->gpus, machine->gpu_count));
 
 	*number = gpu->addr = addr;
-	node_sort(machine);
-	return node_gpu(machine, addr);
+	machine_sort(machine);
+	return machine_gpu(machine, addr);
 }
 
-struct nic *nic_named(const char *name)
+struct nic *the_nic(const char *name)
 {
-	return required((struct nic *) node_nic(machine, name));
+	return required(machine_nic(machine, name));
 }
 
 struct nic *add_nic(const char *name, const char *path, int numa,
@@ -137,36 +137,44 @@ struct nic *add_nic(const char *name, const char *path, int numa,
 	struct nic *nic =
 		required(ARRAY_PUSH(machine->nics, machine->nic_count));
 
-	*nic = (struct nic){
-		.port = 1,
-		.up = true,
-		.link_layer = LINK_INFINIBAND,
-		.rate_mbps = gbps * 1000ULL,
-		.addr = addr,
-		.physfn = addr,
-	};
-	span_copy(span_of(name), nic->name, sizeof(nic->name));
-	node_sort(machine);
-	return nic_named(name);
+	*nic = nic_named(span_of(name));
+	nic->link_layer = LINK_INFINIBAND;
+	nic->rate_mbps = gbps * 1000ULL;
+	nic->addr = nic->physfn = addr;
+	machine_sort(machine);
+	return the_nic(name);
 }
 
 struct nic *add_vf(const char *name, const char *addr, const char *parent)
 {
-	struct nic copy = *nic_named(parent);
+	struct nic copy = *the_nic(parent);
 	struct nic *vf = add_nic(name, NULL, UNKNOWN, 0);
 
 	memcpy(copy.name, vf->name, sizeof(copy.name));
 	copy.addr = address(addr);
-	copy.netdev_count = 0;
+	copy.interfaces = NULL;
+	copy.subnets = NULL;
+	copy.interface_count = copy.subnet_count = 0;
 	*vf = copy;
-	add_placed(vf->addr, *node_place(machine, vf->physfn));
+	add_placed(vf->addr, *machine_place(machine, vf->physfn));
 	return vf;
+}
+
+void add_address(struct nic *nic, const char *text)
+{
+	struct subnet *subnet =
+		required(ARRAY_PUSH(nic->subnets, nic->subnet_count));
+
+	require(subnet_parse(span_of(text), subnet));
+	if (nic->address != ADDRESS_IPV4)
+		nic->address =
+			subnet->family == AF_INET ? ADDRESS_IPV4 : ADDRESS_IPV6;
 }
 
 void add_sample_machine(void)
 {
 	static const struct {
-		const char *gpu, *uuid, *nic, *name, *netdev;
+		const char *gpu, *uuid, *nic, *name, *interface;
 	} switches[] = {
 		{"10/11/12/13/17", "GPU-aa11aa11-0000-4000-8000-000000000000",
 		 "10/11/12/14/1c", "mlx5_0", "ib0"},
@@ -184,42 +192,126 @@ void add_sample_machine(void)
 		struct gpu *gpu = add_gpu(switches[i].gpu, i / 2);
 		struct nic *nic =
 			add_nic(switches[i].name, switches[i].nic, i / 2, 200);
+		struct interface *interface = required(
+			ARRAY_PUSH(nic->interfaces, nic->interface_count));
 
 		span_copy(span_of(switches[i].uuid), gpu->uuid,
 			  sizeof(gpu->uuid));
-		span_copy(span_of(switches[i].netdev),
-			  nic->netdevs[nic->netdev_count++], NETDEV_NAME_SIZE);
+		span_copy(span_of(switches[i].interface), interface->name,
+			  sizeof(interface->name));
 	}
+}
+
+static struct machine *planned_machine(void)
+{
+	return fixture.view.machine.nics ? &fixture.view.machine : machine;
+}
+
+int configure(enum setting setting, const char *value)
+{
+	struct config *config = &fixture.config;
+	struct settings settings = config->settings;
+	int ret;
+
+	config->settings = (struct settings){0};
+	config_free(config);
+	config->settings = settings;
+
+	ret = settings_give(&config->settings, setting, value);
+	if (!ret && config->settings.values[SETTING_CONFIG])
+		ret = settings_read_file(&config->settings, SETTING_CONFIG);
+	if (!ret)
+		ret = config_parse(config, CONFIG_FOR_QUESTIONS, warnings);
+	if (ret)
+		return ret;
+	overrides_apply(&config->overrides, planned_machine());
+	overrides_check(&config->overrides, planned_machine(), machine,
+			warnings);
+	return warnings->incomplete ? -FI_ENOMEM : 0;
 }
 
 int load_map(struct span text)
 {
-	struct map *map = &fixture.context.map;
-	int ret;
-
-	map_free(map);
-	map->path = "nics.map";
+	static const char path[] = "nics.map";
+	struct setting_file *file =
+		required(calloc(1, sizeof(*file) + sizeof(path)));
 
 	/* With no NUL after it, so that a sanitizer sees any overrun. */
-	map->text.data = required(malloc(text.len ? text.len : 1));
-	map->text.len = text.len;
-	memcpy(map->text.data, text.text, text.len);
+	file->text.data = required(malloc(text.len ? text.len : 1));
+	file->text.len = text.len;
+	memcpy(file->text.data, text.text, text.len);
+	memcpy(file->path, path, sizeof(path));
 
-	ret = map_parse(map, machine, warnings);
+	require(!settings_give(&fixture.config.settings, SETTING_CONFIG, path));
+	fixture.config.settings.map = file;
+	require(!configure(SETTING_POLICY, "manual"));
+	return fixture.config.policy ? 0 : -FI_EINVAL;
+}
+
+static void collect(const struct reports *reports)
+{
+	for (size_t i = 0; i < reports->count; i++)
+		report_add(warnings, reports->items[i].id,
+			   reports->items[i].remedy, "%s",
+			   reports->items[i].cause);
+}
+
+static int decide_with(int (*make)(struct plan *, struct plan_input),
+		       const char *policy, const char *text)
+{
+	struct plan *plan = &fixture.plan;
+	struct target target;
+	int ret;
+
+	plan_free(plan);
+	ret = target_find(machine, process, "target", text, &target, warnings);
 	if (!ret)
-		map_resolve(map, machine, warnings);
-	return ret;
+		ret = make(plan,
+			   (struct plan_input){.machine = planned_machine(),
+					       .process = process,
+					       .config = &fixture.config,
+					       .policy = policy_find(policy),
+					       .target = &target});
+	if (ret)
+		return ret;
+	collect(&plan->reports);
+	collect(&plan->chosen->reports);
+	if (warnings->incomplete)
+		return -FI_ENOMEM;
+	return plan->chosen->own ? 0 : -FI_ENODATA;
 }
 
 int decide(const char *policy, const char *target)
 {
-	struct target resolved;
-	int ret = context_resolve(&fixture.context, target, &resolved);
+	return decide_with(plan_make, policy, target);
+}
 
-	ranking_free(&fixture.ranking);
+int decide_for_list(const char *policy, const char *target)
+{
+	return decide_with(plan_make_for_list, policy, target);
+}
+
+int take_view(void)
+{
+	machine_view_free(&fixture.view);
+	return info_view_machine(&fixture.view, fixture.list, machine);
+}
+
+int sort_list(void)
+{
+	int ret;
+
+	free(fixture.order.slots);
+	ret = list_order_init(&fixture.order, planned_machine(), &fixture.plan);
 	return ret ? ret :
-		     context_decide(&fixture.context, policy_find(policy),
-				    machine, &resolved, &fixture.ranking);
+		     info_sort(&fixture.list, &fixture.order, SPEEDS_CORRECTED);
+}
+
+struct report_line last_warning(void)
+{
+	if (!warnings->count)
+		return (struct report_line){""};
+	return report_line(&warnings->items[warnings->count - 1]);
 }
 
 static int close_nic(struct fid *fid)

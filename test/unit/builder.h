@@ -1,26 +1,32 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
- * One made-up machine, its ranking and an fi_info list, for the unit tests and
- * the fuzzers.  Nothing here reads the host.  A mistake in a test aborts.
+ * One made-up machine, its settings, its plan and an fi_info list, for the unit
+ * tests and the fuzzers.  Nothing here reads the host.  A mistake in a test
+ * aborts.
  */
 #ifndef NICAFF_TEST_BUILDER_H
 #define NICAFF_TEST_BUILDER_H
 
-#include "context.h"
 #include "info/info.h"
 
 struct fixture {
-	struct context context;
-	struct ranking ranking;
+	struct machine machine;
+	struct process process;
+	struct config config;
+	struct reports reports;
+	struct machine_view view;
+	struct plan plan;
+	struct list_order order;
 	struct fi_info *list;
 	size_t entries_made;
-	size_t warning_count;
-	char last_warning[1024];
 };
 
 extern struct fixture fixture;
-extern struct node *const machine;    /* the context's node */
-extern struct report *const warnings; /* and its report */
+
+/* Short names for the fixture's parts. */
+extern struct machine *const machine;
+extern struct process *const process;
+extern struct reports *const warnings;
 
 /* Frees everything, and leaves an empty machine. */
 void fixture_reset(void);
@@ -39,7 +45,10 @@ struct gpu *add_gpu(const char *path, int numa);
 struct nic *add_nic(const char *name, const char *path, int numa,
 		    unsigned int gbps);
 struct nic *add_vf(const char *name, const char *addr, const char *parent);
-struct nic *nic_named(const char *name);
+struct nic *the_nic(const char *name);
+
+/* Gives a NIC an address, as in "10.0.0.1/24". */
+void add_address(struct nic *nic, const char *text);
 
 /*
  * Two sockets with two switches each.  Switch N, from 0, has a GPU at
@@ -48,9 +57,28 @@ struct nic *nic_named(const char *name);
  */
 void add_sample_machine(void);
 
-/* These two return what the product does. */
+/* The functions below that return int give what the product does. */
+
+/* Sets one more setting, and applies all of them to the machine. */
+int configure(enum setting setting, const char *value);
+
+/* Returns -FI_EINVAL if the map is refused whole. */
 int load_map(struct span text);
+
+/* Makes the plan.  Returns -FI_ENODATA if the target gets no NIC. */
 int decide(const char *policy, const char *target);
+
+/* The same for the plan that libfabric's lists follow. */
+int decide_for_list(const char *policy, const char *target);
+
+/* From now on, plans are for the machine as the list has it. */
+int take_view(void);
+
+/* Sorts the list by the last plan, and corrects its speeds. */
+int sort_list(void);
+
+/* Empty if there is none. */
+struct report_line last_warning(void);
 
 /* Appends an entry as verbs makes it; a NULL name gives a wildcard's. */
 struct fi_info *add_entry(const char *name);

@@ -4,15 +4,10 @@
 
 #include "check.h"
 #include "info/entry.h"
+#include "policy/reason.h"
+#include "read/topology.h"
 
 static char result[1024];
-
-int reset(void **state)
-{
-	(void) state;
-	fixture_reset();
-	return 0;
-}
 
 void append_word(char *text, size_t size, const char *word)
 {
@@ -23,28 +18,43 @@ void append_word(char *text, size_t size, const char *word)
 
 const char *chosen(const char *policy, const char *target)
 {
-	return decide(policy, target) ? "no ranking" :
-					fixture.ranking.ranks[0].nic->name;
+	return decide(policy, target) ? "no answer" :
+					fixture.plan.chosen->ranks[0].nic->name;
 }
 
 const char *ranked(const char *policy, const char *target)
 {
 	if (decide(policy, target))
-		return "no ranking";
+		return "no answer";
 	result[0] = '\0';
 	for (size_t i = 0; i < machine->nic_count; i++)
 		append_word(result, sizeof(result),
-			    fixture.ranking.ranks[i].nic->name);
+			    fixture.plan.chosen->ranks[i].nic->name);
 	return result;
 }
 
 const char *chosen_for_gpus(void)
 {
 	result[0] = '\0';
-	for (size_t i = 0; i < machine->numbering.count; i++)
+	for (size_t i = 0; i < process->gpu_count; i++)
 		append_word(result, sizeof(result),
-			    chosen("auto",
-				   pci_text(machine->numbering.gpus[i]).text));
+			    chosen("auto", pci_text(process->gpus[i]).text));
+	return result;
+}
+
+const char *owned(void)
+{
+	result[0] = '\0';
+	for (size_t n = 0; n < machine->gpu_count; n++) {
+		const struct order *order = &fixture.plan.orders[n];
+		size_t own = order->in_other_pod ? 0 : order->own;
+
+		append_word(result, sizeof(result),
+			    own ? order->ranks[0].nic->name : "-");
+		for (size_t i = 1; i < own; i++)
+			text_append(result, sizeof(result), "+%s",
+				    order->ranks[i].nic->name);
+	}
 	return result;
 }
 
@@ -64,13 +74,37 @@ const char *listed(void)
 
 void check_warning(const char *words, const char *file, int line)
 {
-	if (fixture.warning_count != 1 || !strstr(fixture.last_warning, words))
+	if (warnings->count != 1 || !strstr(last_warning().text, words))
 		fail_msg("%s:%d: wanted one warning with \"%s\", but got %zu, "
 			 "ending with \"%s\"",
-			 file, line, words, fixture.warning_count,
-			 fixture.last_warning);
-	fixture.warning_count = warnings->warned_count = 0;
-	fixture.last_warning[0] = '\0';
+			 file, line, words, warnings->count,
+			 last_warning().text);
+	reports_free(warnings);
+}
+
+void check_reason(const char *name, const char *words, const char *file,
+		  int line)
+{
+	const struct order *order = fixture.plan.chosen;
+	struct reason reason = {""};
+
+	for (size_t i = 0; i < machine->nic_count; i++)
+		if (!strcmp(order->ranks[i].nic->name, name))
+			reason = order_reason(&fixture.plan, order, i);
+	if (!strstr(reason.text, words))
+		fail_msg("%s:%d: wanted \"%s\" for %s, but got \"%s\"", file,
+			 line, words, name, reason.text);
+}
+
+int apply_topology(const char *path)
+{
+	struct settings *settings = &fixture.config.settings;
+	int ret = settings_give(settings, SETTING_TOPOLOGY, path);
+
+	if (!ret)
+		ret = settings_read_file(settings, SETTING_TOPOLOGY);
+	return ret ? ret :
+		     topology_apply_file(machine, settings->topology, warnings);
 }
 
 const char *file_with(struct span text)

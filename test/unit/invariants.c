@@ -5,25 +5,39 @@
 #include "invariants.h"
 #include "policy/reason.h"
 
-const char *fault_in_ranking(void)
+static const char *fault_in_order(const struct order *order)
 {
-	const struct rank *ranks = fixture.ranking.ranks;
+	const struct rank *ranks = order->ranks;
 
-	if (!nic_is_usable(ranks[0].nic))
-		return "an unusable NIC is chosen";
 	for (size_t i = 0; i < machine->nic_count; i++) {
-		if (ranks[i].nic != node_nic(machine, ranks[i].nic->name))
-			return "a ranked NIC is not the node's";
-		if (!ranking_reason(&fixture.ranking, i).text[0])
-			return "a place has no reason";
+		const struct nic *nic = ranks[i].nic;
+
+		if (nic != machine_nic(machine, nic->name))
+			return "a ranked NIC is not the machine's";
 		for (size_t j = 0; j < i; j++)
-			if (ranks[j].nic == ranks[i].nic)
+			if (ranks[j].nic == nic)
 				return "a NIC is ranked twice";
-		if (i && nic_is_usable(ranks[i].nic) &&
-		    !nic_is_usable(ranks[i - 1].nic))
+		if (ranks[i].own != (i < order->own ? i + 1 : 0))
+			return "the own NICs are not the first";
+		if (ranks[i].own && (!nic_is_usable(nic) || nic->unoffered))
+			return "an unusable NIC is assigned";
+		if (!order->own)
+			continue;
+		if (!order_reason(&fixture.plan, order, i).text[0])
+			return "a place has no reason";
+		if (i && nic_is_usable(nic) && !nic_is_usable(ranks[i - 1].nic))
 			return "an unusable NIC is ahead of a usable one";
 	}
 	return NULL;
+}
+
+const char *fault_in_plan(void)
+{
+	const char *fault = NULL;
+
+	for (size_t n = 0; !fault && n < fixture.plan.count; n++)
+		fault = fault_in_order(&fixture.plan.orders[n]);
+	return fault;
 }
 
 /* A NULL name counts the entries that have none. */
@@ -59,34 +73,50 @@ const char *fault_in_permutation(void)
 	return count == fixture.entries_made ? NULL : "an entry is lost";
 }
 
-static const char *fault_in_order(void)
+/* Odd for a NIC; even, and just after the assignable, for any other entry. */
+static size_t doubled_place(const struct fi_info *entry)
 {
-	const struct fi_info *head = fixture.list;
+	const struct rank *ranks = fixture.plan.chosen->ranks;
+	size_t assignable = 0;
 
-	while (head && entry_is_wildcard(head))
-		head = head->next;
-	for (size_t i = 0; head && i < machine->nic_count; i++) {
-		const struct rank *rank = &fixture.ranking.ranks[i];
-
-		if (rank->tier < TIER_UNLISTED && first_of(rank->nic->name))
-			return is_of(head, rank->nic->name) ?
-				       NULL :
-				       "the list's best NIC is not first";
+	for (size_t i = 0; i < machine->nic_count; i++) {
+		if (is_of(entry, ranks[i].nic->name))
+			return 2 * i + 1;
+		assignable += rank_is_assignable(&ranks[i]);
 	}
+	return 2 * assignable;
+}
+
+static const char *fault_in_sorting(void)
+{
+	const struct fi_info *entry = fixture.list;
+
+	while (entry && entry_is_wildcard(entry))
+		entry = entry->next;
+	for (; entry && entry->next; entry = entry->next)
+		if (doubled_place(entry) > doubled_place(entry->next))
+			return "the list is not in the plan's order";
 	return NULL;
 }
 
-/* Whether the entry has no NIC, or one of the first limit in the list. */
+/* Whether a limit must keep the entry of a sorted list. */
 static bool is_within(const struct fi_info *entry, size_t limit)
 {
 	const struct fi_info *first = first_of(entry_device_name(entry));
-	size_t ahead = 0;
+	size_t ahead = 0, place = doubled_place(entry);
+	const struct rank *rank;
 
 	for (const struct fi_info *other = fixture.list;
 	     other && other != first; other = other->next)
 		ahead += entry_device_name(other) &&
 			 first_of(entry_device_name(other)) == other;
-	return !entry_device_name(entry) || ahead < limit;
+	if (!entry_device_name(entry) || !ahead)
+		return true;
+	if (place % 2 == 0)
+		return false;
+	rank = &fixture.plan.chosen->ranks[place / 2];
+	return limit == LIMIT_OWN ? rank->own > 0 :
+				    ahead < limit && rank_is_assignable(rank);
 }
 
 static const char *fault_in_limiting(size_t limit)
@@ -96,7 +126,7 @@ static const char *fault_in_limiting(size_t limit)
 
 	for (entry = fixture.list; entry; entry = entry->next)
 		expected += is_within(entry, limit);
-	info_limit(&fixture.list, limit, NULL);
+	info_limit(&fixture.list, &fixture.order, limit, NULL);
 	if (fixture.list != head)
 		return "a limit took the first entry";
 	for (entry = fixture.list; entry; entry = entry->next, left++)
@@ -109,9 +139,10 @@ const char *fault_in_applying(size_t limit)
 {
 	const char *fault;
 
-	info_reorder(&fixture.list, &fixture.ranking);
+	if (sort_list())
+		return "the list cannot be sorted";
 	fault = fault_in_permutation();
 	if (!fault)
-		fault = fault_in_order();
+		fault = fault_in_sorting();
 	return fault ? fault : fault_in_limiting(limit);
 }

@@ -8,12 +8,12 @@
 
 #include "builder.h"
 
-const char *fault_in_ranking(void);
+const char *fault_in_plan(void);
 
 /* Every entry is there once, and each NIC's are in their first order. */
 const char *fault_in_permutation(void);
 
-/* Reorders the list by the ranking, then limits it to at least 1. */
+/* Sorts the list by the plan, then applies a limit other than 0. */
 const char *fault_in_applying(size_t limit);
 
 #endif

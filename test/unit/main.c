@@ -1,18 +1,33 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-#include "base/array.h"
-#include "groups.h"
+/* Runs the tests that are linked in, or those that match a pattern with "*". */
+#include "check.h"
 
-int main(void)
+static struct CMUnitTest tests[512];
+static size_t test_count;
+
+static int reset(void **state)
 {
-	static int (*const groups[])(void) = {
-		test_base,  test_target,       test_distance, test_auto,
-		test_cpu,   test_map,	       test_manual,   test_overrides,
-		test_units, test_topology_xml, test_topology, test_order,
-		test_limit, test_rails,	       test_view,     test_property,
-	};
-	int failed = 0;
+	(void) state;
+	fixture_reset();
+	return 0;
+}
 
-	for (size_t i = 0; i < ARRAY_SIZE(groups); i++)
-		failed += groups[i]();
-	return failed != 0;
+void register_test(const char *name, CMUnitTestFunction run)
+{
+	if (test_count == ARRAY_SIZE(tests)) {
+		fprintf(stderr, "%s: no room for more tests\n", __FILE__);
+		abort();
+	}
+	tests[test_count++] = (struct CMUnitTest){.name = name,
+						  .test_func = run,
+						  .setup_func = reset,
+						  .teardown_func = reset};
+}
+
+int main(int argc, char **argv)
+{
+	if (argc > 1)
+		cmocka_set_test_filter(argv[1]);
+	return !test_count ||
+	       _cmocka_run_group_tests(argv[0], tests, test_count, NULL, NULL);
 }

@@ -1,12 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* The auto policy for a device: its rules in turn, and the spread of GPUs. */
 #include "check.h"
-#include "groups.h"
-#include "policy/reason.h"
-
-#define assert_reason(index, words)                                            \
-	assert_non_null(                                                       \
-		strstr(ranking_reason(&fixture.ranking, index).text, words))
 
 static void add_near_and_far(unsigned int near_gbps, unsigned int far_gbps)
 {
@@ -20,9 +14,9 @@ TEST(each_gpu_gets_the_nic_on_its_switch)
 	add_sample_machine();
 	assert_string_equal(chosen_for_gpus(), "mlx5_0 mlx5_1 mlx5_2 mlx5_3");
 	assert_string_equal(ranked("auto", "gpu:3"),
-			    "mlx5_3 mlx5_2 mlx5_0 mlx5_1");
-	assert_reason(0, "same PCIe switch");
-	assert_reason(1, "same NUMA node");
+			    "mlx5_3 mlx5_2 mlx5_1 mlx5_0");
+	assert_reason("mlx5_3", "same PCIe switch");
+	assert_reason("mlx5_2", "same NUMA node");
 	assert_silent();
 }
 
@@ -30,19 +24,19 @@ TEST(unusable_nics_rank_after_even_a_slow_one)
 {
 	add_sample_machine();
 	add_nic("slow", "f0/fc", 1, 25);
-	nic_named("mlx5_0")->up = false;
-	nic_named("mlx5_1")->excluded = true;
-	nic_named("mlx5_2")->withheld = true;
+	the_nic("mlx5_0")->up = false;
+	the_nic("mlx5_1")->excluded = true;
+	the_nic("mlx5_2")->withheld = true;
 	assert_string_equal(ranked("auto", "gpu:0"),
 			    "mlx5_3 slow mlx5_0 mlx5_1 mlx5_2");
-	assert_reason(1, "a quarter or less");
-	assert_reason(2, "down");
-	assert_reason(3, "excluded");
-	assert_reason(4, "may not open");
+	assert_reason("slow", "a quarter or less");
+	assert_reason("mlx5_0", "down");
+	assert_reason("mlx5_1", "excluded");
+	assert_reason("mlx5_2", "may not open");
 	assert_string_equal(chosen_for_gpus(), "mlx5_3 mlx5_3 mlx5_3 mlx5_3");
 }
 
-TEST(with_no_usable_nic_there_is_no_ranking)
+TEST(with_no_usable_nic_there_is_no_answer)
 {
 	add_gpu("17", 0);
 	assert_int_equal(decide("auto", "gpu:0"), -FI_ENODATA);
@@ -56,7 +50,7 @@ TEST(slow_means_a_quarter_or_less)
 {
 	add_near_and_far(100, 400);
 	assert_string_equal(ranked("auto", "gpu:0"), "far near");
-	nic_named("near")->rate_mbps++;
+	the_nic("near")->rate_mbps++;
 	assert_string_equal(ranked("auto", "gpu:0"), "near far");
 }
 
@@ -76,24 +70,24 @@ TEST(an_unknown_speed_is_not_slow)
 TEST(a_narrow_pcie_link_makes_a_nic_slow)
 {
 	add_near_and_far(400, 400);
-	nic_named("near")->link = (struct pcie_link){8000, 8};
+	the_nic("near")->link = (struct pcie_link){8000, 8};
 	assert_string_equal(ranked("auto", "gpu:0"), "far near");
-	assert_reason(1, "only 63 Gb/s");
+	assert_reason("near", "only 63 Gb/s");
 }
 
 TEST(a_wide_pcie_link_does_not_make_a_nic_fast)
 {
 	add_near_and_far(25, 400);
-	nic_named("near")->link = (struct pcie_link){32000, 16};
+	the_nic("near")->link = (struct pcie_link){32000, 16};
 	assert_string_equal(ranked("auto", "gpu:0"), "far near");
 }
 
 TEST(the_corrected_speed_is_what_counts)
 {
 	add_near_and_far(100, 400);
-	nic_named("near")->bond.mbps = 200000;
+	the_nic("near")->bond.mbps = 200000;
 	assert_string_equal(chosen("auto", "gpu:0"), "near");
-	nic_named("far")->override_mbps = 800000;
+	the_nic("far")->override_mbps = 800000;
 	assert_string_equal(chosen("auto", "gpu:0"), "far");
 }
 
@@ -102,8 +96,8 @@ TEST(speed_decides_only_at_one_distance)
 	add_near_and_far(200, 400);
 	add_nic("quick", "10/11/12/1d", 0, 300);
 	assert_string_equal(ranked("auto", "gpu:0"), "quick near far");
-	assert_reason(1, "slower");
-	assert_reason(2, "farther");
+	assert_reason("near", "slower");
+	assert_reason("far", "farther");
 }
 
 TEST(gpus_are_spread_over_tied_nics_in_pci_order)
@@ -114,7 +108,7 @@ TEST(gpus_are_spread_over_tied_nics_in_pci_order)
 	add_nic("a", "10/11/1d", 0, 200);
 	add_nic("b", "10/11/1c", 0, 200);
 	assert_string_equal(chosen_for_gpus(), "b a b");
-	assert_reason(0, "2 tied NICs");
+	assert_reason("b", "2 tied NICs");
 }
 
 TEST(gpus_are_not_spread_to_a_worse_nic)
@@ -170,8 +164,8 @@ TEST(nics_without_an_address_share_nothing)
 	add_nic("rxe10", NULL, UNKNOWN, 10);
 	add_nic("rxe2", NULL, UNKNOWN, 10);
 	assert_string_equal(chosen_for_gpus(), "rxe2 rxe10");
-	assert_false(nics_share_wire(nic_named("rxe2"), nic_named("rxe10")));
-	assert_false(nics_share_card(nic_named("rxe2"), nic_named("rxe10")));
+	assert_false(nics_share_wire(the_nic("rxe2"), the_nic("rxe10")));
+	assert_false(nics_share_card(the_nic("rxe2"), the_nic("rxe10")));
 }
 
 TEST(hidden_gpus_keep_their_share)
@@ -180,7 +174,7 @@ TEST(hidden_gpus_keep_their_share)
 	add_gpu("10/11/16", 0);
 	add_nic("a", "10/11/1c", 0, 200);
 	add_nic("b", "10/11/1d", 0, 200);
-	machine->numbering.count = 1;
+	process->gpu_count = 1;
 	assert_string_equal(chosen("auto", "gpu:0"), "b");
 }
 
@@ -190,32 +184,6 @@ TEST(any_pci_device_can_be_the_target)
 	add_device("30/31/32/35/3e", 1);
 	assert_string_equal(chosen("auto", "3e:00.0"), "mlx5_2");
 	add_nic("twin", "30/31/32/34/3c:00.1", 1, 200);
-	assert_string_equal(chosen("auto", "3e:00.0"), "twin");
+	assert_string_equal(chosen("auto", "3c:00.1"), "twin");
 	assert_string_equal(chosen("auto", "3c:00.0"), "mlx5_2");
-}
-
-int test_auto(void)
-{
-	const struct CMUnitTest tests[] = {
-		CASE(each_gpu_gets_the_nic_on_its_switch),
-		CASE(unusable_nics_rank_after_even_a_slow_one),
-		CASE(with_no_usable_nic_there_is_no_ranking),
-		CASE(slow_means_a_quarter_or_less),
-		CASE(an_unusable_nic_sets_no_pace),
-		CASE(an_unknown_speed_is_not_slow),
-		CASE(a_narrow_pcie_link_makes_a_nic_slow),
-		CASE(a_wide_pcie_link_does_not_make_a_nic_fast),
-		CASE(the_corrected_speed_is_what_counts),
-		CASE(speed_decides_only_at_one_distance),
-		CASE(gpus_are_spread_over_tied_nics_in_pci_order),
-		CASE(gpus_are_not_spread_to_a_worse_nic),
-		CASE(the_gpu_with_the_fewest_choices_picks_first),
-		CASE(each_card_gets_a_gpu_before_any_gets_two),
-		CASE(virtual_functions_share_the_wire_of_their_parent),
-		CASE(nics_without_an_address_share_nothing),
-		CASE(hidden_gpus_keep_their_share),
-		CASE(any_pci_device_can_be_the_target),
-	};
-
-	return cmocka_run_group_tests_name("auto", tests, NULL, NULL);
 }

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* Numbers, CPU lists, PCI text, files and reports. */
 #include "check.h"
-#include "groups.h"
 
 TEST(numbers_stop_at_their_limit)
 {
@@ -46,10 +45,10 @@ TEST(cpu_lists_are_read_whole_or_not_at_all)
 
 TEST(hops_read_back_as_written)
 {
-	static const char *const hops[] = {"0000:3b:1f.7",     "10001:80:05.0",
-					   "ffffffff:ff:1f.7", "pci0000:3a",
-					   "pci10000:00",      "cpu0",
-					   "cpu65535"};
+	static const char *const hops[] = {
+		"0000:3b:1f.7", "10001:80:05.0",    "ffffffff:ff:1f.7",
+		"pci0000:3a",	"pci10000:00",	    "cpu0",
+		"cpu65535",	"ffff:ff:01.0#1fff"};
 	pci_addr_t addr;
 
 	for (size_t i = 0; i < ARRAY_SIZE(hops); i++) {
@@ -86,23 +85,54 @@ TEST(a_file_may_reach_its_limit_but_not_pass_it)
 
 TEST(a_warning_is_one_plain_line_said_once)
 {
-	report_line(warnings, REPORT_INFO, "wanted only if verbose");
-	report_line(warnings, REPORT_WARN, "a\nb\033[2J");
-	report_line(warnings, REPORT_WARN, "a\nb\033[2J");
-	assert_warned_once("a?b?[2J");
+	for (int i = 0; i < 2; i++)
+		report_add(warnings, REPORT_BAD_SETTING, "mend it",
+			   "a\nb\033[2J\xc2\x9b");
+	assert_warned_once("a?b?[2J??; mend it");
 }
 
-int test_base(void)
+static bool holds(const char *subnet_text, const char *member_text)
 {
-	const struct CMUnitTest tests[] = {
-		CASE(numbers_stop_at_their_limit),
-		CASE(decimals_are_short),
-		CASE(cpu_lists_are_read_whole_or_not_at_all),
-		CASE(hops_read_back_as_written),
-		CASE(pcie_speed_allows_for_line_coding),
-		CASE(a_file_may_reach_its_limit_but_not_pass_it),
-		CASE(a_warning_is_one_plain_line_said_once),
-	};
+	struct subnet subnet, member;
 
-	return cmocka_run_group_tests_name("base", tests, NULL, NULL);
+	assert_true(subnet_parse(span_of(subnet_text), &subnet));
+	assert_true(subnet_parse(span_of(member_text), &member));
+	return subnet_holds(&subnet, &member);
+}
+
+TEST(a_subnet_ends_at_the_last_bit_of_its_prefix)
+{
+	assert_true(holds("192.0.2.16/28", "192.0.2.31/8"));
+	assert_false(holds("192.0.2.16/28", "192.0.2.32/8"));
+	assert_false(holds("192.0.2.16/28", "192.0.2.15"));
+	assert_true(holds("192.0.2.77/24", "192.0.2.1"));
+	assert_true(holds("192.0.2.1", "192.0.2.1/24"));
+	assert_false(holds("192.0.2.1", "192.0.2.0"));
+	assert_true(holds("0.0.0.0/0", "198.51.100.1"));
+	assert_false(holds("0.0.0.0/0", "2001:db8::1"));
+	assert_true(holds("2001:DB8::/127", "2001:db8::1"));
+	assert_false(holds("2001:db8::/128", "2001:db8::1"));
+}
+
+TEST(garbled_subnets_are_refused)
+{
+	static const char *const bad[] = {
+		"",
+		"/8",
+		"10.0.0/8",
+		"10.0.0.256",
+		"10.0.0.0/",
+		"10.0.0.0/33",
+		"10.0.0.0/-1",
+		"10.0.0.0/8/8",
+		"10.0.0.0/255.0.0.0",
+		"::/129",
+		"0000:3b:00.0",
+		"mlx5_0:1",
+		"0000:0000:0000:0000:0000:ffff:255.255.255.2550000"};
+	struct subnet subnet;
+
+	for (size_t i = 0; i < ARRAY_SIZE(bad); i++)
+		if (subnet_parse(span_of(bad[i]), &subnet))
+			fail_msg("\"%s\" was read", bad[i]);
 }

@@ -1,11 +1,10 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* The auto policy for the target cpu. */
 #include "check.h"
-#include "groups.h"
 
 static void bind_to(const char *cpus)
 {
-	assert_true(cpuset_parse(span_of(cpus), &machine->binding));
+	assert_true(cpuset_parse(span_of(cpus), &process->binding));
 }
 
 /* The choice of each process, from the CPU list of each. */
@@ -16,8 +15,8 @@ static const char *chosen_for(const char *bindings, bool has_launcher)
 
 	names[0] = '\0';
 	for (int rank = 0; span_next(&rest, " ", &cpus); rank++) {
-		machine->local_rank = has_launcher ? rank : UNKNOWN;
-		assert_true(cpuset_parse(cpus, &machine->binding));
+		process->local_rank = has_launcher ? rank : UNKNOWN;
+		assert_true(cpuset_parse(cpus, &process->binding));
 		append_word(names, sizeof(names), chosen("auto", "cpu"));
 	}
 	return names;
@@ -67,10 +66,11 @@ static void assert_even_use(int sockets, int nics_each, int rounds, bool cyclic)
 		int socket = cyclic ? rank % sockets : rank / ranks_each;
 		const struct nic *nic;
 
-		machine->local_rank = rank;
-		machine->binding = machine->numas[socket].cpus;
-		nic = nic_named(chosen("auto", "cpu"));
-		assert_int_equal(node_place(machine, nic->addr)->numa, socket);
+		process->local_rank = rank;
+		process->binding = machine->numas[socket].cpus;
+		nic = the_nic(chosen("auto", "cpu"));
+		assert_int_equal(machine_place(machine, nic->addr)->numa,
+				 socket);
 		if (++uses[nic - machine->nics] > rounds)
 			fail_msg("%d sockets, %d NICs and %d %s ranks each: "
 				 "uneven",
@@ -111,9 +111,9 @@ TEST(second_threads_do_not_shift_the_position)
 TEST(with_nothing_else_the_process_id_decides)
 {
 	add_sample_machine();
-	machine->pid = 4002;
+	process->pid = 4002;
 	assert_string_equal(chosen("auto", "cpu"), "mlx5_2");
-	machine->pid = 4003;
+	process->pid = 4003;
 	assert_string_equal(chosen("auto", "cpu"), "mlx5_3");
 }
 
@@ -138,7 +138,7 @@ TEST(without_gpus_the_link_layer_with_more_speed_comes_first)
 	add_nic("eth1", "3c", 1, 200)->link_layer = LINK_ETHERNET;
 	bind_to("0");
 	assert_string_equal(ranked("auto", "cpu"), "eth0 eth1 ib");
-	nic_named("eth1")->up = false;
+	the_nic("eth1")->up = false;
 	bind_to("4");
 	assert_string_equal(ranked("auto", "cpu"), "ib eth0 eth1");
 }
@@ -151,7 +151,7 @@ TEST(virtual_functions_add_no_speed_to_their_link_layer)
 	assert_string_equal(chosen("auto", "cpu"), "ib");
 
 	/* Nor does one that ranks apart from its parent. */
-	nic_named("eth_vf")->rate_mbps = 150000;
+	the_nic("eth_vf")->rate_mbps = 150000;
 	assert_string_equal(chosen("auto", "cpu"), "ib");
 }
 
@@ -193,30 +193,10 @@ TEST(virtual_functions_do_not_upset_cyclic_placement)
 		add_vf(vf, addr, names[i]);
 	}
 	for (int rank = 0; rank < 4; rank++) {
-		machine->local_rank = rank;
-		machine->binding = machine->numas[rank % 2].cpus;
-		used[rank] = nic_named(chosen("auto", "cpu"));
+		process->local_rank = rank;
+		process->binding = machine->numas[rank % 2].cpus;
+		used[rank] = the_nic(chosen("auto", "cpu"));
 	}
 	assert_false(nics_share_wire(used[0], used[2]));
 	assert_false(nics_share_wire(used[1], used[3]));
-}
-
-int test_cpu(void)
-{
-	const struct CMUnitTest tests[] = {
-		CASE(the_numa_node_comes_before_the_package),
-		CASE(block_cyclic_and_unbound_ranks_each_get_their_own_nic),
-		CASE(ranks_use_the_nics_evenly_on_any_regular_machine),
-		CASE(without_a_launcher_the_position_of_the_cpus_decides),
-		CASE(second_threads_do_not_shift_the_position),
-		CASE(with_nothing_else_the_process_id_decides),
-		CASE(the_nics_of_gpus_come_before_a_nearer_storage_port),
-		CASE(without_gpus_the_link_layer_with_more_speed_comes_first),
-		CASE(virtual_functions_add_no_speed_to_their_link_layer),
-		CASE(ranks_are_shared_between_wires_before_their_functions),
-		CASE(a_wire_with_more_functions_gets_no_more_ranks),
-		CASE(virtual_functions_do_not_upset_cyclic_placement),
-	};
-
-	return cmocka_run_group_tests_name("cpu", tests, NULL, NULL);
 }

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* How far a NIC is from a device, and from a set of CPUs. */
 #include "check.h"
-#include "groups.h"
 
 #define GPU_PATH "10/11/12/13/14/15/17"
 
@@ -12,6 +11,12 @@ static void add_two_packages(void)
 	add_numa(2, 1, "8-11");
 }
 
+static struct distance from_device(pci_addr_t addr, const struct nic *nic)
+{
+	return distance_between(machine, machine_device(machine, addr),
+				device_of_nic(machine, nic));
+}
+
 static struct distance from_gpu(const char *gpu_path, int gpu_numa,
 				const char *nic_path, int nic_numa)
 {
@@ -20,8 +25,7 @@ static struct distance from_gpu(const char *gpu_path, int gpu_numa,
 	fixture_reset();
 	add_two_packages();
 	gpu = add_gpu(gpu_path, gpu_numa)->addr;
-	return distance_from_device(machine, gpu,
-				    add_nic("nic", nic_path, nic_numa, 200));
+	return from_device(gpu, add_nic("nic", nic_path, nic_numa, 200));
 }
 
 static enum distance_kind from_cpus(const char *cpus, const char *nic)
@@ -29,7 +33,7 @@ static enum distance_kind from_cpus(const char *cpus, const char *nic)
 	struct cpuset set;
 
 	assert_true(cpuset_parse(span_of(cpus), &set));
-	return distance_from_cpus(machine, &set, nic_named(nic)).kind;
+	return distance_from_cpus(machine, &set, the_nic(nic)).kind;
 }
 
 TEST(each_level_is_farther_than_the_last)
@@ -121,27 +125,8 @@ TEST(an_unbound_process_is_equally_near_to_all)
 TEST(places_that_were_not_read_give_no_distance)
 {
 	add_sample_machine();
-	machine->parts &= ~(unsigned int) NODE_PLACES;
+	machine->parts &= ~(unsigned int) PART_PLACES;
 	assert_int_equal(from_cpus("0", "mlx5_0"), DISTANCE_UNKNOWN);
-	assert_int_equal(distance_from_device(machine, address("17"),
-					      nic_named("mlx5_0"))
-				 .kind,
+	assert_int_equal(from_device(address("17"), the_nic("mlx5_0")).kind,
 			 DISTANCE_UNKNOWN);
-}
-
-int test_distance(void)
-{
-	const struct CMUnitTest tests[] = {
-		CASE(each_level_is_farther_than_the_last),
-		CASE(only_the_climb_of_the_gpu_counts),
-		CASE(bus_numbers_repeat_between_domains),
-		CASE(one_root_bus_does_not_join_two_sockets),
-		CASE(a_device_outside_the_tree_is_placed_by_its_numa_node),
-		CASE(two_unknowns_are_not_neighbours),
-		CASE(cpus_are_as_near_as_the_nearest_of_them),
-		CASE(an_unbound_process_is_equally_near_to_all),
-		CASE(places_that_were_not_read_give_no_distance),
-	};
-
-	return cmocka_run_group_tests_name("distance", tests, NULL, NULL);
 }

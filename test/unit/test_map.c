@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* The forms of a map, and its bad lines. */
 #include "check.h"
-#include "groups.h"
 
 #define LINE "0000:17:00.0 mlx5_3 mlx5_1"
 
@@ -13,13 +12,12 @@ static const char *mapped_bytes(struct span text)
 	fixture_reset();
 	add_sample_machine();
 	names[0] = '\0';
-	if (load_map(text) || !map_find(&fixture.context.map, address("17")) ||
-	    decide("manual", "17:00.0"))
+	if (load_map(text) || decide("manual", "17:00.0"))
 		return "";
 	for (size_t i = 0; i < machine->nic_count; i++)
-		if (fixture.ranking.ranks[i].choice)
+		if (fixture.plan.chosen->ranks[i].own)
 			append_word(names, sizeof(names),
-				    fixture.ranking.ranks[i].nic->name);
+				    fixture.plan.chosen->ranks[i].nic->name);
 	return names;
 }
 
@@ -33,10 +31,9 @@ static void assert_all_mean_the_line(const char *const *forms, size_t count)
 	for (size_t i = 0; i < count; i++) {
 		const char *names = mapped(forms[i]);
 
-		if (strcmp(names, "mlx5_3 mlx5_1") != 0 ||
-		    fixture.warning_count)
+		if (strcmp(names, "mlx5_3 mlx5_1") != 0 || warnings->count)
 			fail_msg("\"%s\" gave \"%s\" and the warning \"%s\"",
-				 forms[i], names, fixture.last_warning);
+				 forms[i], names, last_warning().text);
 	}
 }
 
@@ -225,27 +222,6 @@ TEST(a_file_that_is_no_map_does_not_flood_the_output)
 	for (int i = 0; i < 200; i++)
 		append_word(text, sizeof(text), "\nx");
 	assert_string_equal(mapped(text), "mlx5_3 mlx5_1");
-	assert_int_equal(fixture.warning_count, 21);
-	assert_non_null(strstr(fixture.last_warning, "is this file a map?"));
-}
-
-int test_map(void)
-{
-	const struct CMUnitTest tests[] = {
-		CASE(a_device_has_many_spellings),
-		CASE(a_blank_may_follow_the_kind_of_device),
-		CASE(a_nic_has_many_names),
-		CASE(fields_have_many_separators),
-		CASE(titles_comments_and_line_ends_are_passed_over),
-		CASE(utf16_is_read_in_either_byte_order),
-		CASE(a_binary_file_is_refused),
-		CASE(a_bad_line_is_named_and_the_others_apply),
-		CASE(a_mistyped_first_line_is_no_title),
-		CASE(what_surrounds_a_pasted_table_is_reported_and_harmless),
-		CASE(of_a_device_named_twice_the_first_line_stands),
-		CASE(lines_for_devices_of_other_processes_are_no_fault),
-		CASE(a_file_that_is_no_map_does_not_flood_the_output),
-	};
-
-	return cmocka_run_group_tests_name("map", tests, NULL, NULL);
+	assert_int_equal(warnings->count, 21);
+	assert_non_null(strstr(last_warning().text, "is this file a map?"));
 }

@@ -3,15 +3,14 @@
 #include <stdio.h>
 
 #include "check.h"
-#include "groups.h"
 #include "info/entry.h"
 
-/* The ranking is mlx5_3, mlx5_2, mlx5_0, mlx5_1. */
+/* The order is mlx5_3, mlx5_2, mlx5_1, mlx5_0. */
 static const char *reordered(const char *names)
 {
 	add_entries(names);
 	assert_int_equal(decide("auto", "gpu:3"), 0);
-	info_reorder(&fixture.list, &fixture.ranking);
+	sort_list();
 	return listed();
 }
 
@@ -22,7 +21,7 @@ TEST(the_entries_of_a_nic_move_together_in_their_order)
 			    "mlx5_3/2 mlx5_3/4 mlx5_2/1 mlx5_0/0 mlx5_0/3");
 }
 
-TEST(hundreds_of_nics_take_several_passes)
+TEST(hundreds_of_nics_are_sorted_too)
 {
 	add_sample_machine();
 	for (int i = 0; i < 600; i++) {
@@ -48,7 +47,7 @@ TEST(the_list_may_lack_the_best_nic_or_be_empty)
 TEST(unknown_nics_keep_their_order_ahead_of_the_unusable)
 {
 	add_sample_machine();
-	nic_named("mlx5_3")->excluded = true;
+	the_nic("mlx5_3")->excluded = true;
 	assert_string_equal(reordered("mlx5_3 z mlx5_30 mlx5_1 z"),
 			    "mlx5_1/3 z/1 mlx5_30/2 z/4 mlx5_3/0");
 }
@@ -82,9 +81,9 @@ TEST(an_address_has_lost_the_top_of_its_domain)
 	set_entry_address(entry, "0001:80:05.0");
 	add_nic("soft", NULL, UNKNOWN, 10);
 	add_nic("behind_vmd", "10001:80:05.0", 0, 200);
-	assert_ptr_equal(entry_nic(machine, entry), nic_named("behind_vmd"));
+	assert_ptr_equal(entry_nic(machine, entry), the_nic("behind_vmd"));
 	add_nic("exact", "0001:80:05.0", 0, 200);
-	assert_ptr_equal(entry_nic(machine, entry), nic_named("exact"));
+	assert_ptr_equal(entry_nic(machine, entry), the_nic("exact"));
 }
 
 TEST(an_entry_may_lack_any_attribute)
@@ -95,26 +94,10 @@ TEST(an_entry_may_lack_any_attribute)
 
 	add_sample_machine();
 	assert_int_equal(decide("auto", "gpu:0"), 0);
-	info_correct_speeds(list, machine);
-	info_reorder(&list, &fixture.ranking);
-	info_limit(&list, 1, NULL);
-	assert_int_equal(info_pick_rails(list, &fixture.ranking, &rail, 1), 0);
+	assert_int_equal(sort_list(), 0);
+	assert_int_equal(info_sort(&list, &fixture.order, SPEEDS_CORRECTED), 0);
+	info_limit(&list, &fixture.order, 1, NULL);
+	assert_int_equal(info_pick_rails(list, &fixture.plan, &rail, 1), 0);
 	assert_ptr_equal(list, &first);
 	assert_ptr_equal(first.next, &last);
-}
-
-int test_order(void)
-{
-	const struct CMUnitTest tests[] = {
-		CASE(the_entries_of_a_nic_move_together_in_their_order),
-		CASE(hundreds_of_nics_take_several_passes),
-		CASE(the_list_may_lack_the_best_nic_or_be_empty),
-		CASE(unknown_nics_keep_their_order_ahead_of_the_unusable),
-		CASE(a_wildcard_listener_at_the_head_stays_there),
-		CASE(an_entry_without_a_device_name_is_known_by_its_domain),
-		CASE(an_address_has_lost_the_top_of_its_domain),
-		CASE(an_entry_may_lack_any_attribute),
-	};
-
-	return cmocka_run_group_tests_name("order", tests, NULL, NULL);
 }

@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* The speed override, the exclude list, and the speed that an entry gets. */
 #include "check.h"
-#include "groups.h"
-#include "policy/overrides.h"
 
 #define GBPS 1000000000ULL
 
@@ -13,7 +11,7 @@ static const char *speeds_under(const char *setting)
 
 	fixture_reset();
 	add_sample_machine();
-	override_speeds(machine, setting, warnings);
+	configure(SETTING_SPEED, setting);
 	speeds[0] = '\0';
 	for (size_t i = 0; i < machine->nic_count; i++)
 		append_word(speeds, sizeof(speeds),
@@ -28,7 +26,7 @@ static const char *excluded_under(const char *setting)
 	fixture_reset();
 	add_sample_machine();
 	add_nic("mlx5_10", "5c", 0, 200);
-	override_excluded(machine, setting, warnings);
+	configure(SETTING_EXCLUDE, setting);
 	names[0] = '\0';
 	for (size_t i = 0; i < machine->nic_count; i++)
 		if (!nic_is_usable(&machine->nics[i]))
@@ -40,7 +38,7 @@ static const char *excluded_under(const char *setting)
 static uint64_t corrected(const struct fi_info *entry)
 {
 	entry->nic->link_attr->speed = 7 * GBPS;
-	info_correct_speeds(fixture.list, machine);
+	assert_int_equal(sort_list(), 0);
 	return entry->nic->link_attr->speed;
 }
 
@@ -160,22 +158,45 @@ TEST(a_nic_that_sysfs_lacks_takes_only_the_bare_override)
 	add_entry("no_link")->nic->link_attr = NULL;
 	entry = add_entry("hidden");
 	assert_int_equal(corrected(entry), 7 * GBPS);
-	override_speeds(machine, "800", warnings);
+	configure(SETTING_SPEED, "800");
 	assert_int_equal(corrected(entry), 800 * GBPS);
 }
 
-int test_overrides(void)
+TEST(a_name_with_another_port_excludes_nothing)
 {
-	const struct CMUnitTest tests[] = {
-		CASE(a_bare_speed_is_for_every_nic),
-		CASE(named_speeds_are_for_those_nics),
-		CASE(a_named_speed_may_follow_the_bare_one),
-		CASE(a_doubtful_speed_is_ignored_whole),
-		CASE(an_unknown_nic_does_not_spoil_the_others),
-		CASE(excluded_names_are_matched_whole),
-		CASE(the_speed_is_the_override_the_bond_the_port_or_verbs),
-		CASE(a_nic_that_sysfs_lacks_takes_only_the_bare_override),
-	};
+	assert_string_equal(excluded_under("mlx5_3:2"), "");
+	assert_warned_once("mlx5_3 is used through port 1");
+	the_nic("mlx5_3")->port = 2;
+	configure(SETTING_EXCLUDE, "mlx5_3:2");
+	assert_true(the_nic("mlx5_3")->excluded);
+	assert_silent();
+}
 
-	return cmocka_run_group_tests_name("overrides", tests, NULL, NULL);
+TEST(a_mistake_in_the_settings_of_one_rank_is_not_left_to_rank_0)
+{
+	excluded_under("typo");
+	assert_int_equal(configure(SETTING_CONFIG, "/dev/null/map"), 0);
+	assert_int_equal(configure(SETTING_POLICY, "manual"), 0);
+	assert_int_equal(warnings->count, 2);
+	for (size_t i = 0; i < warnings->count; i++)
+		assert_false(report_is_node_wide(&warnings->items[i]));
+}
+
+TEST(a_bad_tree_or_verbosity_is_reported_and_left_at_its_default)
+{
+	configure(SETTING_TREE, "SysFS");
+	configure(SETTING_VERBOSE, "yes");
+	assert_int_equal(fixture.config.tree, TREE_SYSFS);
+	assert_true(fixture.config.verbose);
+	configure(SETTING_VERBOSE, "0");
+	assert_false(fixture.config.verbose);
+	assert_silent();
+
+	configure(SETTING_VERBOSE, "loud");
+	assert_false(fixture.config.verbose);
+	assert_warned_once("\"loud\" is ignored; give 1 or 0");
+	configure(SETTING_VERBOSE, NULL);
+	configure(SETTING_TREE, "sys");
+	assert_int_equal(fixture.config.tree, TREE_HWLOC);
+	assert_warned_once("\"sys\" is ignored; give hwloc or sysfs");
 }

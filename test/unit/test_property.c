@@ -1,311 +1,415 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* Promises that hold on any machine, tried on seeded random ones. */
+/* What must hold on any machine, tried on random ones from fixed seeds. */
 #include "check.h"
-#include "groups.h"
-#include "info/entry.h"
 #include "invariants.h"
+#include "policy/policy.h"
+#include "random_machine.h"
 
-#define SEEDS 1000
-#define MAX_GPUS 6
-#define MAX_NICS 8
-#define MAX_ENTRIES (3 * MAX_NICS + 4)
+#ifndef SEEDS
+#define SEEDS 1500
+#endif
 
-/* A place in a regular tree: each level halves what is left. */
-struct spot {
-	unsigned int package, numa, host_bridge, root_port, inner_switch;
-};
-
-struct nic_plan {
-	struct spot spot;
-	unsigned int gbps, state, entries;
-	bool ethernet;
-	bool on_previous_card, is_vf;
-};
-
-struct plan {
-	unsigned int gpu_count, nic_count, limit;
-	struct spot gpus[MAX_GPUS];
-	struct nic_plan nics[MAX_NICS];
-	unsigned int map[2];
-	int local_rank;
-	unsigned int bound_numa; /* 4 for an unbound process */
-	const char *policy;
-	char target[16];
-};
-
-enum {
-	STATE_DOWN,
-	STATE_EXCLUDED,
-	STATE_WITHHELD,
-	STATE_FIRST_GOOD
-};
-
-static uint64_t random_state;
-
-/* Not rand(), so that a seed means the same with every C library. */
-static unsigned int below(unsigned int bound)
-{
-	random_state =
-		random_state * 6364136223846793005ULL + 1442695040888963407ULL;
-	return (unsigned int) (random_state >> 33) % bound;
-}
-
-static void shuffle(unsigned int *order, unsigned int count)
-{
-	for (unsigned int i = 0; i < count; i++) {
-		unsigned int j = below(i + 1);
-
-		order[i] = i;
-		order[i] = order[j];
-		order[j] = i;
-	}
-}
-
-static struct spot random_spot(void)
-{
-	struct spot spot;
-
-	spot.package = below(2);
-	spot.numa = 2 * spot.package + below(2);
-	spot.host_bridge = 2 * spot.numa + below(2);
-	spot.root_port = 2 * spot.host_bridge + below(2);
-	spot.inner_switch = 2 * spot.root_port + below(2);
-	return spot;
-}
-
-static void plan_nic(struct nic_plan *nic, const struct nic_plan *previous)
-{
-	static const unsigned int speeds[] = {0, 25, 100, 200, 200, 400, 400};
-
-	if (previous && !below(3)) {
-		*nic = *previous;
-		nic->on_previous_card = true;
-		nic->is_vf = below(2);
-	} else {
-		nic->spot = random_spot();
-		nic->gbps = speeds[below(ARRAY_SIZE(speeds))];
-		nic->ethernet = !below(3);
-	}
-	nic->state = below(12);
-	nic->entries = below(4);
-}
-
-static struct plan random_plan(unsigned int seed)
-{
-	struct plan plan = {0};
-
-	random_state = seed;
-	plan.gpu_count = below(MAX_GPUS + 1);
-	plan.nic_count = 1 + below(MAX_NICS);
-	for (unsigned int i = 0; i < plan.gpu_count; i++)
-		plan.gpus[i] = random_spot();
-	for (unsigned int i = 0; i < plan.nic_count; i++)
-		plan_nic(&plan.nics[i], i ? &plan.nics[i - 1] : NULL);
-
-	/* One NIC is good and on the map, so that there is always a ranking. */
-	plan.map[0] = below(plan.nic_count);
-	plan.map[1] = below(plan.nic_count);
-	plan.nics[plan.map[1]].state = STATE_FIRST_GOOD;
-
-	plan.limit = 1 + below(3);
-	plan.local_rank = (int) below(9) - 1;
-	plan.bound_numa = below(5);
-	plan.policy = plan.gpu_count && !below(4) ? "manual" : "auto";
-	if (!plan.gpu_count || (!strcmp(plan.policy, "auto") && !below(3)))
-		snprintf(plan.target, sizeof(plan.target), "cpu");
-	else
-		snprintf(plan.target, sizeof(plan.target), "%x:00.0",
-			 0xa0 + below(plan.gpu_count));
-	return plan;
-}
-
-static const char *path_to(struct spot spot, pci_addr_t addr)
-{
-	static char path[96];
-
-	snprintf(path, sizeof(path), "%x/%x/%x/%s", spot.host_bridge,
-		 0x10 + spot.root_port, 0x20 + spot.inner_switch,
-		 pci_text(addr).text);
-	return path;
-}
-
-static pci_addr_t nic_address(const struct plan *plan, unsigned int index)
-{
-	unsigned int card = index;
-
-	while (plan->nics[card].on_previous_card)
-		card--;
-	return pci_addr(0, 0xc0 + card, 0, index - card);
-}
-
-static void build_nic(const struct plan *plan, unsigned int index,
-		      const char *name)
-{
-	const struct nic_plan *planned = &plan->nics[index];
-	struct nic *nic =
-		add_nic(name, path_to(planned->spot, nic_address(plan, index)),
-			(int) planned->spot.numa, planned->gbps);
-
-	nic->up = planned->state != STATE_DOWN;
-	nic->excluded = planned->state == STATE_EXCLUDED;
-	nic->withheld = planned->state == STATE_WITHHELD;
-	if (planned->ethernet)
-		nic->link_layer = LINK_ETHERNET;
-	if (planned->is_vf)
-		nic->physfn = pci_card(nic->addr);
-}
-
-static void build_list(const struct plan *plan, const char *const *names)
-{
-	const char *entries[MAX_ENTRIES] = {NULL, NULL, "ghost", "ghost"};
-	unsigned int order[MAX_ENTRIES], count = 4;
-
-	for (unsigned int i = 0; i < plan->nic_count; i++)
-		for (unsigned int n = 0; n < plan->nics[i].entries; n++)
-			entries[count++] = names[i];
-	shuffle(order, count);
-	for (unsigned int i = 0; i < count; i++)
-		add_entry(entries[order[i]]);
-}
-
-/* Each call names the NICs, and finds the devices, in another order. */
-static void build_and_rank(const struct plan *plan)
-{
-	static const char *const pool[MAX_NICS] = {
-		"mlx5_0", "mlx5_1", "mlx5_10", "mlx5_2",
-		"a",	  "B",	    "roce-0",  "z"};
-	static const char *const cpus[] = {"0-3", "4-7", "8-11", "12-15"};
-	const char *names[MAX_NICS] = {0};
-	unsigned int order[MAX_NICS];
-	char map[128];
-
-	fixture_reset();
-	for (int numa = 0; numa < 4; numa++)
-		add_numa(numa, numa / 2, cpus[numa]);
-	if (plan->bound_numa < 4)
-		machine->binding = machine->numas[plan->bound_numa].cpus;
-	machine->local_rank = plan->local_rank;
-
-	shuffle(order, plan->gpu_count);
-	for (unsigned int i = 0; i < plan->gpu_count; i++)
-		add_gpu(path_to(plan->gpus[order[i]],
-				pci_addr(0, 0xa0 + order[i], 0, 0)),
-			(int) plan->gpus[order[i]].numa);
-	shuffle(order, plan->nic_count);
-	for (unsigned int i = 0; i < plan->nic_count; i++) {
-		names[order[i]] = pool[i];
-		build_nic(plan, order[i], pool[i]);
-	}
-	build_list(plan, names);
-
-	snprintf(map, sizeof(map), "%s %s %s", plan->target,
-		 names[plan->map[0]], names[plan->map[1]]);
-	assert_int_equal(load_map(span_of(map)), 0);
-	assert_int_equal(decide(plan->policy, plan->target), 0);
-}
-
-TEST(nothing_is_lost_and_no_unusable_nic_is_chosen)
+/* Fails the test with the first seed for which the property has a fault. */
+static void check_seeds(const char *(*fault_in)(struct sketch *sketch))
 {
 	for (unsigned int seed = 0; seed < SEEDS; seed++) {
-		struct plan plan = random_plan(seed);
-		const char *fault;
+		struct sketch sketch = random_sketch(seed);
+		const char *fault = fault_in(&sketch);
 
-		build_and_rank(&plan);
-		fault = fault_in_ranking();
-		if (!fault)
-			fault = fault_in_applying(plan.limit);
-		if (fault)
+		if (fault) {
+			print_sketch(&sketch);
 			fail_msg("seed %u: %s", seed, fault);
-	}
-}
-
-/* The ranking, then the NICs that the policy placed as the list has them. */
-static void describe_outcome(const struct plan *plan, char *text, size_t size)
-{
-	build_and_rank(plan);
-	info_reorder(&fixture.list, &fixture.ranking);
-	text[0] = '\0';
-	for (size_t i = 0; i < machine->nic_count; i++)
-		append_word(text, size,
-			    pci_text(fixture.ranking.ranks[i].nic->addr).text);
-	for (struct fi_info *entry = fixture.list; entry; entry = entry->next) {
-		const struct nic *nic = entry_nic(machine, entry);
-
-		if (ranking_slot(&fixture.ranking, nic) !=
-		    fixture.ranking.unplaced_slot)
-			append_word(text, size, pci_text(nic->addr).text);
-	}
-}
-
-TEST(the_order_of_the_input_does_not_matter)
-{
-	char first[512], second[512];
-
-	for (unsigned int seed = 0; seed < SEEDS; seed++) {
-		struct plan plan = random_plan(seed);
-
-		describe_outcome(&plan, first, sizeof(first));
-		describe_outcome(&plan, second, sizeof(second));
-		if (strcmp(first, second) != 0)
-			fail_msg("seed %u: %s, then %s", seed, first, second);
-	}
-}
-
-/* The rules of auto, from the plan alone.  Lower is better. */
-static unsigned int cost(const struct plan *plan, struct spot gpu,
-			 const struct nic_plan *nic)
-{
-	unsigned int fastest = 0;
-	unsigned int levels = (gpu.package != nic->spot.package) +
-			      (gpu.numa != nic->spot.numa) +
-			      (gpu.host_bridge != nic->spot.host_bridge) +
-			      (gpu.root_port != nic->spot.root_port) +
-			      (gpu.inner_switch != nic->spot.inner_switch);
-
-	for (unsigned int i = 0; i < plan->nic_count; i++)
-		if (plan->nics[i].state >= STATE_FIRST_GOOD &&
-		    plan->nics[i].gbps > fastest)
-			fastest = plan->nics[i].gbps;
-	if (nic->state < STATE_FIRST_GOOD)
-		return UINT32_MAX;
-	if (nic->gbps && 4 * nic->gbps <= fastest)
-		levels += 10;
-	return 1000 * levels + 400 - nic->gbps;
-}
-
-TEST(auto_ranks_as_its_rules_say)
-{
-	for (unsigned int seed = 0; seed < SEEDS; seed++) {
-		struct plan plan = random_plan(seed);
-		unsigned int last = 0;
-
-		if (!plan.gpu_count)
-			continue;
-		plan.policy = "auto";
-		snprintf(plan.target, sizeof(plan.target), "a0:00.0");
-		build_and_rank(&plan);
-		for (size_t i = 0; i < machine->nic_count; i++) {
-			pci_addr_t addr = fixture.ranking.ranks[i].nic->addr;
-			size_t index = (addr >> 8) - 0xc0 + (addr & 7);
-			unsigned int next =
-				cost(&plan, plan.gpus[0], &plan.nics[index]);
-
-			if (next < last)
-				fail_msg("seed %u: place %zu is better than "
-					 "the one before",
-					 seed, i + 1);
-			last = next;
 		}
 	}
 }
 
-int test_property(void)
+static void plan_by_auto(const struct sketch *sketch)
 {
-	const struct CMUnitTest tests[] = {
-		CASE(nothing_is_lost_and_no_unusable_nic_is_chosen),
-		CASE(the_order_of_the_input_does_not_matter),
-		CASE(auto_ranks_as_its_rules_say),
-	};
+	build_sketch(sketch);
+	assert_int_equal(decide("auto", "cpu"), 0);
+}
 
-	return cmocka_run_group_tests_name("property", tests, NULL, NULL);
+static void plan_list(const struct sketch *sketch)
+{
+	build_sketch(sketch);
+	add_sketch_list(sketch);
+	assert_int_equal(decide_for_list(sketch->policy, sketch->target), 0);
+}
+
+static const char *fault_in_list(struct sketch *sketch)
+{
+	const char *fault;
+
+	plan_list(sketch);
+	fault = fault_in_plan();
+	return fault ? fault : fault_in_applying(sketch->limit);
+}
+
+TEST(a_sorted_list_is_a_permutation_and_a_limit_never_empties_it)
+{
+	check_seeds(fault_in_list);
+}
+
+struct outcome {
+	char text[4096];
+};
+
+/* By address, since the names differ from build to build. */
+static void describe_order(struct outcome *outcome, const struct order *order,
+			   size_t count)
+{
+	text_append(outcome->text, sizeof(outcome->text), " %zu:", order->own);
+	for (size_t i = 0; i < count; i++)
+		append_word(outcome->text, sizeof(outcome->text),
+			    pci_text(order->ranks[i].nic->addr).text);
+}
+
+/* After a map's line the NICs go by name, so there only the own ones count. */
+static struct outcome outcome_of_orders(size_t count)
+{
+	struct outcome outcome = {""};
+
+	for (size_t n = 0; n < count; n++) {
+		const struct order *order = &fixture.plan.orders[n];
+
+		describe_order(&outcome, order,
+			       fixture.plan.input.policy->needs_map ?
+				       order->own :
+				       machine->nic_count);
+	}
+	return outcome;
+}
+
+static const char *fault_in_shuffling(struct sketch *sketch)
+{
+	struct outcome first;
+
+	plan_list(sketch);
+	first = outcome_of_orders(fixture.plan.count);
+	plan_list(sketch);
+	return strcmp(first.text, outcome_of_orders(fixture.plan.count).text) ?
+		       "other names and another order gave another plan" :
+		       NULL;
+}
+
+TEST(the_order_of_the_input_does_not_matter)
+{
+	check_seeds(fault_in_shuffling);
+}
+
+/* No process talks to another, so each must work out the same for every GPU. */
+static const char *fault_in_other_ranks(struct sketch *sketch)
+{
+	struct outcome first;
+
+	plan_list(sketch);
+	first = outcome_of_orders(machine->gpu_count);
+	process->local_rank++;
+	process->pid++;
+	process->binding = machine->numas[0].cpus;
+	decide_for_list(sketch->policy, "gpu:rank");
+	return strcmp(first.text, outcome_of_orders(machine->gpu_count).text) ?
+		       "another rank has another plan for the GPUs" :
+		       NULL;
+}
+
+TEST(every_rank_makes_the_same_plan)
+{
+	check_seeds(fault_in_other_ranks);
+}
+
+static const char *fault_in_link_layers(struct sketch *sketch)
+{
+	const struct plan *plan = &fixture.plan;
+
+	plan_by_auto(sketch);
+	for (size_t n = 0; n < plan->count; n++)
+		for (size_t i = 0; i < plan->orders[n].own; i++)
+			if (plan->orders[n].ranks[i].nic->link_layer !=
+			    plan->orders[0].ranks[0].nic->link_layer)
+				return "own NICs are on two link layers";
+	return NULL;
+}
+
+TEST(all_own_nics_are_on_one_link_layer)
+{
+	check_seeds(fault_in_link_layers);
+}
+
+static const char *fault_in_addresses(struct sketch *sketch)
+{
+	unsigned int kinds = 0;
+
+	plan_list(sketch);
+	for (size_t n = 0; n < fixture.plan.count; n++) {
+		const struct order *order = &fixture.plan.orders[n];
+
+		for (size_t i = 0; i < order->own && !order->in_other_pod; i++)
+			kinds |= 1U << order->ranks[i].nic->address;
+	}
+	return kinds & (kinds - 1) ? "own NICs have two kinds of address" :
+				     NULL;
+}
+
+TEST(own_nics_in_the_plan_for_libfabric_never_mix_kinds_of_address)
+{
+	check_seeds(fault_in_addresses);
+}
+
+/* Sets of the sketch's NICs are bits. */
+static unsigned int bit_of(const struct sketch *sketch, const struct nic *nic)
+{
+	return 1U << sketch_index_of(sketch, nic);
+}
+
+/* The usable NICs that the last plan has on the job's network. */
+static unsigned int network_of(const struct sketch *sketch)
+{
+	const struct rank *ranks = fixture.plan.orders[0].ranks;
+	unsigned int network = 0;
+
+	for (size_t i = 0; i < machine->nic_count; i++)
+		if (ranks[i].standing == STANDING_CANDIDATE)
+			network |= bit_of(sketch, ranks[i].nic);
+	return network;
+}
+
+/* What distance and speed say, from the sketch alone. */
+static unsigned int nearest_of(const struct sketch *sketch, unsigned int gpu,
+			       unsigned int among)
+{
+	unsigned int least = UINT32_MAX, fastest = 0, nearest = 0;
+
+	for (unsigned int i = 0; i < sketch->nic_count; i++)
+		if (among >> i & 1 && sketch_distance(sketch, gpu, i) < least)
+			least = sketch_distance(sketch, gpu, i);
+	for (unsigned int i = 0; i < sketch->nic_count; i++) {
+		if (sketch_distance(sketch, gpu, i) != least)
+			among &= ~(1U << i);
+		else if (among >> i & 1 && sketch->nics[i].gbps > fastest)
+			fastest = sketch->nics[i].gbps;
+	}
+	for (unsigned int i = 0; i < sketch->nic_count; i++)
+		if (among >> i & 1 && 5 * sketch->nics[i].gbps >= 4 * fastest)
+			nearest |= 1U << i;
+	return nearest;
+}
+
+static const char *fault_in_nearness(struct sketch *sketch)
+{
+	unsigned int network;
+
+	plan_by_auto(sketch);
+	network = network_of(sketch);
+	for (unsigned int gpu = 0; gpu < sketch->gpu_count; gpu++) {
+		const struct order *order = &fixture.plan.orders[gpu];
+		unsigned int left = network;
+
+		for (size_t i = 0; left; i++) {
+			unsigned int bit = bit_of(sketch, order->ranks[i].nic);
+			unsigned int among = i < order->own ? network : left;
+
+			/* Ties are judged against the fastest, placed or not.
+			 */
+			if (!(bit & nearest_of(sketch, gpu, among)))
+				return "a NIC is ahead of a nearer one";
+			left &= ~bit;
+		}
+	}
+	return NULL;
+}
+
+TEST(own_nics_are_the_nearest_and_the_network_follows_by_nearness)
+{
+	check_seeds(fault_in_nearness);
+}
+
+static unsigned int wires_of(const struct sketch *sketch, unsigned int nics)
+{
+	unsigned int wires = 0;
+
+	for (unsigned int i = 0; i < sketch->nic_count; i++)
+		if (nics >> i & 1)
+			wires |= 1U << sketch->nics[i].wire;
+	return wires;
+}
+
+/* Hall's theorem: any group of GPUs must have as many wires between them. */
+static bool can_be_matched(const unsigned int *wires, unsigned int count)
+{
+	for (unsigned int group = 1; group < 1U << count; group++) {
+		unsigned int joint = 0;
+
+		for (unsigned int gpu = 0; gpu < count; gpu++)
+			if (group >> gpu & 1)
+				joint |= wires[gpu];
+		if (__builtin_popcount(joint) < __builtin_popcount(group))
+			return false;
+	}
+	return true;
+}
+
+static unsigned int matchable_count;
+
+/*
+ * A GPU that has lost its NIC shares one by design, so those with a broken NIC
+ * at least as near as their nearest are not judged.
+ */
+static bool may_have_lost(const struct sketch *sketch, unsigned int gpu,
+			  unsigned int nearest)
+{
+	unsigned int distance = sketch_distance(
+		sketch, gpu, (unsigned int) __builtin_ctz(nearest));
+
+	for (unsigned int i = 0; i < sketch->nic_count; i++)
+		if (sketch->nics[i].state != STATE_GOOD &&
+		    sketch->nics[i].state != STATE_WITHHELD &&
+		    sketch_distance(sketch, gpu, i) <= distance)
+			return true;
+	return false;
+}
+
+static const char *fault_in_sharing(struct sketch *sketch)
+{
+	unsigned int wires[MAX_GPUS], count = 0, taken = 0;
+	bool is_shared = false;
+
+	plan_by_auto(sketch);
+	for (unsigned int gpu = 0; gpu < sketch->gpu_count; gpu++) {
+		const struct order *order = &fixture.plan.orders[gpu];
+		unsigned int nearest =
+			nearest_of(sketch, gpu, network_of(sketch));
+
+		if (order->in_other_pod)
+			continue;
+		wires[count++] = wires_of(sketch, nearest);
+		if (order->pick == PICK_FOR_LOST_NIC) {
+			if (!may_have_lost(sketch, gpu, nearest))
+				return "a GPU is said to have lost a NIC";
+			continue;
+		}
+		for (size_t i = 0; i < order->own; i++) {
+			unsigned int wire = wires_of(
+				sketch, bit_of(sketch, order->ranks[i].nic));
+
+			is_shared |= taken & wire;
+			taken |= wire;
+		}
+	}
+	if (!can_be_matched(wires, count))
+		return NULL;
+	matchable_count += count > 1;
+	return is_shared ? "GPUs share a wire, though each could have one" :
+			   NULL;
+}
+
+TEST(own_nics_are_disjoint_wherever_the_nearest_suffice)
+{
+	check_seeds(fault_in_sharing);
+	assert_true(matchable_count > SEEDS / 10);
+}
+
+/* The speed by which others are judged slow; it is a working port's. */
+static unsigned int pace_of(const struct sketch *sketch)
+{
+	unsigned int pace = 0;
+
+	for (unsigned int i = 0; i < sketch->nic_count; i++)
+		if (sketch->nics[i].state == STATE_GOOD &&
+		    sketch->nics[i].gbps > pace)
+			pace = sketch->nics[i].gbps;
+	return pace;
+}
+
+/* Whether the other ports of its model still tell its speed. */
+static bool has_twin(const struct sketch *sketch, const struct nic_sketch *nic)
+{
+	bool found = false;
+
+	for (unsigned int i = 0; i < sketch->nic_count; i++) {
+		const struct nic_sketch *other = &sketch->nics[i];
+
+		if (other->model != nic->model ||
+		    other->ethernet != nic->ethernet)
+			continue;
+		if (other->gbps != nic->gbps)
+			return false;
+		found |= other->wire != nic->wire && other->state == STATE_GOOD;
+	}
+	return found;
+}
+
+static bool is_on_routed_card(const struct sketch *sketch, unsigned int index)
+{
+	for (unsigned int i = 0; i < sketch->nic_count; i++)
+		if (sketch->nics[i].default_route &&
+		    sketch->nics[i].card == sketch->nics[index].card)
+			return true;
+	return false;
+}
+
+static bool has_model(const struct sketch *sketch, unsigned int nics,
+		      unsigned int model)
+{
+	for (unsigned int i = 0; i < sketch->nic_count; i++)
+		if (nics >> i & 1 && sketch->nics[i].model == model)
+			return true;
+	return false;
+}
+
+/* Returns the NICs that it took down. */
+static unsigned int cut_wire(struct sketch *sketch, unsigned int wire)
+{
+	unsigned int cut = 0;
+
+	for (unsigned int i = 0; i < sketch->nic_count; i++) {
+		struct nic_sketch *nic = &sketch->nics[i];
+
+		if (nic->wire != wire)
+			continue;
+		nic->state = STATE_DOWN;
+		nic->hides_rate = has_twin(sketch, nic);
+		cut |= 1U << i;
+	}
+	return cut;
+}
+
+static const char *fault_in_failing(struct sketch *sketch)
+{
+	unsigned int network;
+
+	/* Without GPUs, the speed that is left decides. */
+	if (!sketch->gpu_count)
+		return NULL;
+	for (unsigned int i = 0; i < sketch->nic_count; i++)
+		if (!sketch->nics[i].gbps)
+			sketch->nics[i].gbps = 200;
+	plan_by_auto(sketch);
+	network = network_of(sketch);
+
+	for (unsigned int wire = 0; wire < sketch->nic_count; wire++) {
+		struct sketch after = *sketch;
+		unsigned int left = network & ~cut_wire(&after, wire);
+
+		/*
+		 * A model without a working port cannot be the commonest, and
+		 * a front end's other port looks like one without a cable.
+		 */
+		if (sketch->nics[wire].wire != wire || left == network ||
+		    !has_model(sketch, left, sketch->nics[wire].model) ||
+		    pace_of(&after) != pace_of(sketch) ||
+		    is_on_routed_card(sketch, wire))
+			continue;
+		plan_by_auto(&after);
+		if (network_of(&after) != left) {
+			print_message("with wire %u down:\n", wire);
+			return "a port that went down changed the network";
+		}
+	}
+	return NULL;
+}
+
+TEST(a_port_that_goes_down_never_changes_the_network)
+{
+	check_seeds(fault_in_failing);
 }

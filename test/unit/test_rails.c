@@ -1,9 +1,8 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* Picking one entry for each physical NIC. */
 #include "check.h"
-#include "groups.h"
 
-/* The rails' serials, under the ranking mlx5_3, mlx5_2, mlx5_0, mlx5_1. */
+/* The rails' serials, under the order mlx5_3, mlx5_2, mlx5_1, mlx5_0. */
 static const char *rails_up_to(size_t max)
 {
 	static char serials[9];
@@ -11,7 +10,7 @@ static const char *rails_up_to(size_t max)
 	size_t count;
 
 	assert_int_equal(decide("auto", "gpu:3"), 0);
-	count = info_pick_rails(fixture.list, &fixture.ranking, rails, max);
+	count = info_pick_rails(fixture.list, &fixture.plan, rails, max);
 	for (size_t i = 0; i < count; i++)
 		serials[i] = (char) ('0' + entry_serial(rails[i]));
 	serials[count] = '\0';
@@ -33,7 +32,7 @@ TEST(rails_are_the_first_entries_of_the_best_nics)
 TEST(an_unusable_nic_is_no_rail)
 {
 	add_sample_machine();
-	nic_named("mlx5_3")->excluded = true;
+	the_nic("mlx5_3")->excluded = true;
 	add_entries("mlx5_3 mlx5_0");
 	assert_string_equal(rails_up_to(8), "1");
 }
@@ -65,16 +64,4 @@ TEST(functions_of_a_port_are_one_rail_and_ports_of_a_card_two)
 	assert_string_equal(rails_up_to(8), "21");
 	add_entry("mlx5_3");
 	assert_string_equal(rails_up_to(8), "32");
-}
-
-int test_rails(void)
-{
-	const struct CMUnitTest tests[] = {
-		CASE(rails_are_the_first_entries_of_the_best_nics),
-		CASE(an_unusable_nic_is_no_rail),
-		CASE(every_rail_agrees_with_the_first),
-		CASE(functions_of_a_port_are_one_rail_and_ports_of_a_card_two),
-	};
-
-	return cmocka_run_group_tests_name("rails", tests, NULL, NULL);
 }

@@ -1,14 +1,16 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* The forms of a target and of a policy's name, and what they resolve to. */
 #include "check.h"
-#include "groups.h"
+#include "policy/policy.h"
+#include "policy/resolve.h"
 
 /* An address, "cpu", "garbled" or "absent". */
 static const char *resolved(const char *text)
 {
 	static struct pci_text out;
 	struct target target;
-	int ret = context_resolve(&fixture.context, text, &target);
+	int ret = target_find(machine, process, "target", text, &target,
+			      warnings);
 
 	if (ret)
 		return ret == -FI_EINVAL ? "garbled" : "absent";
@@ -93,10 +95,10 @@ TEST(the_local_rank_wraps_round_the_visible_gpus)
 {
 	add_sample_machine();
 	assert_string_equal(resolved("gpu:rank"), "0000:17:00.0");
-	machine->local_rank = 6;
+	process->local_rank = 6;
 	assert_string_equal(resolved("GPU:Rank"), "0000:37:00.0");
 	assert_string_equal(resolved("gpu:1"), "0000:27:00.0");
-	machine->numbering.count = 1;
+	process->gpu_count = 1;
 	assert_string_equal(resolved("gpu:rank"), "0000:17:00.0");
 	assert_silent();
 }
@@ -104,8 +106,8 @@ TEST(the_local_rank_wraps_round_the_visible_gpus)
 TEST(with_no_visible_gpu_the_rank_means_the_cpus)
 {
 	add_sample_machine();
-	machine->numbering.count = 0;
-	machine->local_rank = 3;
+	process->gpu_count = 0;
+	process->local_rank = 3;
 	assert_string_equal(resolved("gpu:rank"), "cpu");
 	assert_string_equal(resolved("CPU"), "cpu");
 	assert_silent();
@@ -129,14 +131,14 @@ TEST(a_uuid_needs_a_unique_prefix)
 TEST(doubt_about_the_numbering_concerns_numbers_alone)
 {
 	add_sample_machine();
-	machine->numbering.doubt = NUMBERING_MIXED_MODELS;
+	process->numbering = NUMBERING_MIXED_MODELS;
 	assert_string_equal(resolved("GPU-cc"), "0000:47:00.0");
 	assert_silent();
 	assert_string_equal(resolved("gpu:1"), "0000:27:00.0");
 	assert_warned_once("CUDA_DEVICE_ORDER=PCI_BUS_ID");
 
-	machine->numbering.doubt = NUMBERING_UNREADABLE;
-	machine->numbering.count = 0;
+	process->numbering = NUMBERING_UNREADABLE;
+	process->gpu_count = 0;
 	assert_string_equal(resolved("17:00.0"), "0000:17:00.0");
 	assert_string_equal(resolved("gpu:rank"), "absent");
 	assert_warned_once("give a PCI address");
@@ -148,25 +150,8 @@ TEST(policy_names_are_whole_words_in_any_case)
 	assert_string_equal(policy_find("")->name, "none");
 	assert_string_equal(policy_find("AUTO")->name, "auto");
 	assert_string_equal(policy_find(" Manual\n")->name, "manual");
-	assert_null(policy_find("none")->rank);
-	assert_null(policy_find("off")->rank);
+	assert_null(policy_find("none")->plan);
+	assert_null(policy_find("off")->plan);
 	assert_null(policy_find("aut"));
 	assert_null(policy_find("automatic"));
-}
-
-int test_target(void)
-{
-	const struct CMUnitTest tests[] = {
-		CASE(every_pci_spelling_is_one_device),
-		CASE(all_four_fields_of_an_address_count),
-		CASE(garbled_targets_are_refused),
-		CASE(gpu_numbers_follow_the_runtime),
-		CASE(the_local_rank_wraps_round_the_visible_gpus),
-		CASE(with_no_visible_gpu_the_rank_means_the_cpus),
-		CASE(a_uuid_needs_a_unique_prefix),
-		CASE(doubt_about_the_numbering_concerns_numbers_alone),
-		CASE(policy_names_are_whole_words_in_any_case),
-	};
-
-	return cmocka_run_group_tests_name("target", tests, NULL, NULL);
 }

@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* Fitting a topology file to a VM whose PCI tree is flat. */
 #include "check.h"
-#include "groups.h"
-#include "node/topology.h"
 
 #define PCI(bus) "<pci busid='" bus ":00.0'/>"
 #define SWITCH(bus, devices) "<pci busid='ffff:" bus ":00.0'>" devices "</pci>"
@@ -25,9 +23,7 @@ static void add_flat_vm(void)
 
 static void apply(const char *xml)
 {
-	assert_int_equal(
-		topology_apply_file(machine, file_with(span_of(xml)), warnings),
-		0);
+	assert_int_equal(apply_topology(file_with(span_of(xml))), 0);
 }
 
 TEST(the_file_gives_places_and_the_machine_gives_state)
@@ -37,7 +33,7 @@ TEST(the_file_gives_places_and_the_machine_gives_state)
 	apply(SYSTEM(CPU("0", CROSSED)));
 	assert_string_equal(chosen_for_gpus(), "b a");
 	assert_true(machine->placed_by_file);
-	nic_named("b")->up = false;
+	the_nic("b")->up = false;
 	assert_string_equal(chosen_for_gpus(), "a a");
 	assert_silent();
 }
@@ -48,8 +44,8 @@ TEST(numa_nodes_come_from_the_file_and_packages_from_the_machine)
 	apply(SYSTEM(CPU("1", PCI("17") PCI("2c"))
 			     CPU("0", PCI("27") PCI("1c"))));
 	assert_string_equal(chosen_for_gpus(), "b a");
-	assert_int_equal(node_place(machine, address("2c"))->package, 1);
-	machine->binding = machine->numas[1].cpus;
+	assert_int_equal(machine_place(machine, address("2c"))->package, 1);
+	process->binding = machine->numas[1].cpus;
 	assert_string_equal(chosen("auto", "cpu"), "b");
 }
 
@@ -69,7 +65,7 @@ TEST(a_file_may_list_a_virtual_function_without_its_parent)
 	add_vf("vf", "1d", "pf");
 	apply(SYSTEM(CPU("1", PCI("1d"))));
 	assert_silent();
-	assert_int_equal(node_place(machine, address("1d"))->numa, 1);
+	assert_int_equal(machine_place(machine, address("1d"))->numa, 1);
 }
 
 TEST(a_file_may_omit_devices)
@@ -119,27 +115,50 @@ TEST(a_file_that_cannot_be_used_moves_nothing)
 
 TEST(a_file_that_cannot_be_read_is_reported)
 {
-	assert_int_equal(topology_apply_file(machine, "/dev/zero", warnings),
-			 0);
+	assert_int_equal(apply_topology("/dev/zero"), 0);
 	assert_warned_once("size limit of 16 MiB");
-	assert_int_equal(topology_apply_file(machine, "/dev/null/x", warnings),
-			 0);
+	assert_int_equal(apply_topology("/dev/null/x"), 0);
 	assert_warned_once("/dev/null/x is ignored");
 }
 
-int test_topology(void)
+TEST(sibling_switches_with_one_address_stay_apart)
 {
-	const struct CMUnitTest tests[] = {
-		CASE(the_file_gives_places_and_the_machine_gives_state),
-		CASE(numa_nodes_come_from_the_file_and_packages_from_the_machine),
-		CASE(a_nic_is_found_under_function_0_or_its_parent),
-		CASE(a_file_may_list_a_virtual_function_without_its_parent),
-		CASE(a_file_may_omit_devices),
-		CASE(a_lost_device_is_reported_and_the_rest_applies),
-		CASE(a_lost_disk_is_no_matter),
-		CASE(a_file_that_cannot_be_used_moves_nothing),
-		CASE(a_file_that_cannot_be_read_is_reported),
-	};
+	add_flat_vm();
+	apply(SYSTEM(CPU("0", SWITCH("01", PCI("17") PCI("2c"))
+				      SWITCH("01", PCI("27") PCI("1c")))));
+	assert_string_equal(chosen_for_gpus(), "b a");
+	assert_reason("a", "same PCIe switch");
+	assert_reason("b", "same NUMA node");
+	assert_silent();
+}
 
-	return cmocka_run_group_tests_name("topology", tests, NULL, NULL);
+static int numa_of_nic_in(const char *nodeset)
+{
+	char xml[128];
+
+	fixture_reset();
+	add_flat_vm();
+	snprintf(xml, sizeof(xml),
+		 "<topology><object nodeset='%s'>"
+		 "<object pci_busid='1c:00.0'/></object></topology>",
+		 nodeset);
+	apply(xml);
+	return machine_place(machine, address("1c"))->numa;
+}
+
+/* The machine's nodes with CPUs are 0 and 1. */
+TEST(of_a_nodeset_the_one_node_with_cpus_counts)
+{
+	assert_int_equal(numa_of_nic_in("0x0000000a"), 1);
+	assert_int_equal(numa_of_nic_in("0x00000001,0x00000001"), 0);
+	assert_int_equal(numa_of_nic_in("0x0000000b"), UNKNOWN);
+	assert_int_equal(numa_of_nic_in("0x0000000c"), UNKNOWN);
+}
+
+TEST(a_cpu_without_a_numaid_leaves_a_device_on_its_node)
+{
+	add_sample_machine();
+	apply(SYSTEM("<cpu>" PCI("47") PCI("4c") "</cpu>"));
+	assert_true(machine->placed_by_file);
+	assert_int_equal(machine_place(machine, address("4c"))->numa, 1);
 }

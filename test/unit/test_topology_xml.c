@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* Reading NCCL's and hwloc's XML, up to their limits. */
 #include "check.h"
-#include "groups.h"
-#include "node/topology.h"
+#include "read/topology.h"
 
 /* "ADDRESS@NUMA,PACKAGE" and its path, for each device; or the error. */
 static const char *parsed_bytes(struct span xml)
@@ -192,22 +191,4 @@ TEST(each_limit_can_be_reached_but_not_passed)
 	assert_has(parsed_repeats(device, "", 4096), "0000:01:00.0@0");
 	assert_has(parsed_repeats(device, "", 4097),
 		   "too many PCI devices (the limit is 4096)");
-}
-
-int test_topology_xml(void)
-{
-	const struct CMUnitTest tests[] = {
-		CASE(nccl_nesting_is_the_path),
-		CASE(nccl_needs_only_numaid_and_busid),
-		CASE(the_extras_of_an_nccl_dump_are_skipped),
-		CASE(a_device_outside_any_cpu_is_near_none),
-		CASE(the_ways_of_saving_a_file_do_not_matter),
-		CASE(hwloc_gives_the_package_the_numa_node_and_the_bridges),
-		CASE(a_nodeset_names_a_numa_node_only_if_it_has_one),
-		CASE(every_truncation_is_refused),
-		CASE(an_error_names_its_line),
-		CASE(each_limit_can_be_reached_but_not_passed),
-	};
-
-	return cmocka_run_group_tests_name("topology xml", tests, NULL, NULL);
 }

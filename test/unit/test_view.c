@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* Lists from providers whose PCI NICs are no RDMA devices. */
 #include "check.h"
-#include "groups.h"
-#include "policy/overrides.h"
 
 static struct fi_link_attr *add_foreign(const char *name, const char *addr,
 					uint64_t gbps)
@@ -14,20 +12,10 @@ static struct fi_link_attr *add_foreign(const char *name, const char *addr,
 	return entry->nic->link_attr;
 }
 
-static void take_view(void)
-{
-	struct node view;
-
-	assert_int_equal(info_view_of_node(fixture.list, machine, &view), 0);
-	assert_non_null(view.nics);
-	free(machine->nics);
-	*machine = view;
-}
-
 static const char *reordered(const char *policy, const char *target)
 {
 	assert_int_equal(decide(policy, target), 0);
-	info_reorder(&fixture.list, &fixture.ranking);
+	sort_list();
 	return listed();
 }
 
@@ -38,15 +26,14 @@ static void add_foreign_devices(void)
 	add_device("40/41/42/45/4e", 1);
 }
 
-TEST(a_list_of_rdma_devices_needs_no_view)
+TEST(a_list_of_rdma_devices_keeps_the_nics_of_the_machine)
 {
-	struct node view;
-
 	add_sample_machine();
 	add_entries("* mlx5_0 no_address");
 	add_foreign("ib1", "2c", 200);
-	assert_int_equal(info_view_of_node(fixture.list, machine, &view), 0);
-	assert_null(view.nics);
+	assert_int_equal(take_view(), 0);
+	assert_false(fixture.view.has_other_nics);
+	assert_int_equal(fixture.view.machine.nic_count, 4);
 }
 
 TEST(foreign_nics_are_ranked_by_their_place)
@@ -56,10 +43,10 @@ TEST(foreign_nics_are_ranked_by_their_place)
 	add_entries("lo mlx5_2");
 	add_foreign("cxi1", "4e", 200);
 	add_foreign("cxi0", "1e", 200);
-	take_view();
-	assert_int_equal(machine->nic_count, 3);
+	assert_int_equal(take_view(), 0);
+	assert_int_equal(fixture.view.machine.nic_count, 3);
 	assert_string_equal(reordered("auto", "gpu:3"),
-			    "cxi1/3 mlx5_2/2 cxi0/0 cxi0/4 lo/1");
+			    "cxi1/3 cxi0/0 cxi0/4 mlx5_2/2 lo/1");
 }
 
 TEST(foreign_nics_of_one_name_are_told_apart)
@@ -67,7 +54,7 @@ TEST(foreign_nics_of_one_name_are_told_apart)
 	add_foreign_devices();
 	add_foreign("nic", "1e", 200);
 	add_foreign("nic", "4e", 200);
-	take_view();
+	assert_int_equal(take_view(), 0);
 	assert_string_equal(reordered("auto", "gpu:3"), "nic/1 nic/0");
 }
 
@@ -77,7 +64,7 @@ TEST(the_list_gives_a_foreign_nic_its_speed_and_state)
 	add_foreign("down", "4e", 200)->state = FI_LINK_DOWN;
 	add_foreign("slow", "47:00.1", 25);
 	add_foreign("far", "1e", 200);
-	take_view();
+	assert_int_equal(take_view(), 0);
 	assert_string_equal(reordered("auto", "gpu:3"), "far/2 slow/1 down/0");
 }
 
@@ -86,23 +73,34 @@ TEST(the_settings_know_a_foreign_nic_by_its_name)
 	add_foreign_devices();
 	add_foreign("cxi0", "1e", 200);
 	add_foreign("cxi1", "4e", 200);
-	take_view();
+	assert_int_equal(take_view(), 0);
 	load_map(span_of("gpu:0 cxi1"));
 	assert_string_equal(reordered("manual", "gpu:0"), "cxi1/1 cxi0/0");
-	override_excluded(machine, "cxi1", warnings);
+	configure(SETTING_EXCLUDE, "cxi1");
 	assert_string_equal(reordered("auto", "gpu:3"), "cxi0/0 cxi1/1");
 	assert_silent();
 }
 
-int test_view(void)
+static const char *unoffered(void)
 {
-	const struct CMUnitTest tests[] = {
-		CASE(a_list_of_rdma_devices_needs_no_view),
-		CASE(foreign_nics_are_ranked_by_their_place),
-		CASE(foreign_nics_of_one_name_are_told_apart),
-		CASE(the_list_gives_a_foreign_nic_its_speed_and_state),
-		CASE(the_settings_know_a_foreign_nic_by_its_name),
-	};
+	static char names[64];
 
-	return cmocka_run_group_tests_name("view", tests, NULL, NULL);
+	assert_int_equal(take_view(), 0);
+	names[0] = '\0';
+	for (size_t i = 0; i < machine->nic_count; i++)
+		if (fixture.view.machine.nics[i].unoffered)
+			append_word(names, sizeof(names),
+				    machine->nics[i].name);
+	return names;
+}
+
+TEST(a_nic_with_a_datagram_entry_alone_is_not_offered)
+{
+	add_sample_machine();
+	add_entries("* unknown");
+	assert_string_equal(unoffered(), "");
+	add_entry("mlx5_0")->ep_attr->type = FI_EP_DGRAM;
+	assert_string_equal(unoffered(), "mlx5_1 mlx5_2 mlx5_3");
+	add_entries("mlx5_1 mlx5_3");
+	assert_string_equal(unoffered(), "mlx5_0 mlx5_2");
 }

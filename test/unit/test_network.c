@@ -1,0 +1,403 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* Which NICs auto takes for the job's network: each rule, and its near miss. */
+#include "check.h"
+
+#define CX6 PCI_MODEL(PCI_VENDOR_MELLANOX, 0x101b)
+#define CX7 PCI_MODEL(PCI_VENDOR_MELLANOX, 0x1021)
+#define BF3 PCI_MODEL(PCI_VENDOR_MELLANOX, 0xa2dc)
+
+/* The rates that the kernel gives for a port without a link. */
+#define UNTRAINED_IB_MBPS 10000
+#define UNTRAINED_ETHERNET_MBPS 40000
+
+/* GPU N is on switch N, from 1.  Switch 0 has none.  All share a NUMA node. */
+static void add_gpus(unsigned int count)
+{
+	for (unsigned int n = 1; n <= count; n++) {
+		char path[32];
+
+		snprintf(path, sizeof(path), "%x0/%x1/%x2", n, n, n);
+		add_gpu(path, 0);
+	}
+}
+
+static struct nic *add_ib(const char *name, unsigned int on_switch,
+			  unsigned int gbps, uint32_t model)
+{
+	char path[64];
+	struct nic *nic;
+
+	snprintf(path, sizeof(path), "%x0/%x1/%x3:%zx.0", on_switch, on_switch,
+		 on_switch, machine->nic_count);
+	nic = add_nic(name, path, 0, gbps);
+	nic->model = model;
+	return nic;
+}
+
+static struct nic *add_ethernet(const char *name, unsigned int on_switch,
+				unsigned int gbps, uint32_t model)
+{
+	struct nic *nic = add_ib(name, on_switch, gbps, model);
+
+	nic->link_layer = LINK_ETHERNET;
+	return nic;
+}
+
+static struct nic *add_second_port(const char *name, const char *first)
+{
+	struct nic *nic =
+		add_vf(name, pci_text(the_nic(first)->addr + 1).text, first);
+
+	nic->physfn = nic->addr;
+	return nic;
+}
+
+static void unplug(const char *name)
+{
+	struct nic *nic = the_nic(name);
+
+	nic->up = false;
+	nic->rate_mbps = nic->link_layer == LINK_ETHERNET ?
+				 UNTRAINED_ETHERNET_MBPS :
+				 UNTRAINED_IB_MBPS;
+}
+
+/* The usable NICs that are on the job's network, by name. */
+static const char *network(void)
+{
+	static char names[256];
+
+	assert_int_equal(decide("auto", "gpu:rank"), 0);
+	names[0] = '\0';
+	for (size_t i = 0; i < machine->nic_count; i++) {
+		const struct rank *rank = fixture.plan.chosen->ranks;
+
+		while (rank->nic != &machine->nics[i])
+			rank++;
+		if (rank->standing == STANDING_CANDIDATE)
+			append_word(names, sizeof(names), rank->nic->name);
+	}
+	return names;
+}
+
+TEST(the_link_layer_with_fewer_nearest_cards_is_dropped)
+{
+	add_gpus(3);
+	add_ethernet("e1", 1, 200, CX7);
+	add_ethernet("e2", 2, 200, CX7);
+	add_ib("i3", 3, 400, CX7);
+	assert_string_equal(network(), "e1 e2");
+	assert_reason("i3", "link layer");
+	assert_string_equal(ranked("auto", "gpu:2"), "e1 e2 i3");
+}
+
+TEST(cards_that_are_nearest_to_no_gpu_have_no_vote)
+{
+	add_gpus(1);
+	add_ethernet("e", 1, 200, CX7);
+	add_ib("i0", 0, 400, CX7);
+	add_ib("i1", 0, 400, CX7);
+	assert_string_equal(network(), "e");
+}
+
+TEST(on_a_tie_of_link_layers_ethernet_is_dropped)
+{
+	add_gpus(2);
+	add_ethernet("e", 1, 400, CX7);
+	add_ib("i", 2, 200, CX7);
+	assert_string_equal(network(), "i");
+
+	/* Cards vote, not their ports or their virtual functions. */
+	add_second_port("e_port2", "e");
+	add_vf("e_vf", "13:00.2", "e");
+	assert_string_equal(network(), "i");
+	add_ethernet("e_card2", 1, 400, CX7);
+	assert_string_equal(network(), "e e_card2 e_port2 e_vf");
+}
+
+TEST(slow_ports_have_no_vote)
+{
+	add_gpus(2);
+	add_ethernet("e1", 1, 100, CX6);
+	add_ethernet("e2", 2, 100, CX6);
+	add_ib("i", 0, 400, CX7);
+	assert_string_equal(network(), "i");
+	the_nic("i")->rate_mbps = 200000;
+	assert_string_equal(network(), "e1 e2");
+}
+
+TEST(ports_that_are_down_vote_whatever_rate_they_show)
+{
+	add_gpus(3);
+	add_ib("i1", 1, 400, CX7);
+	add_ib("i2", 2, 400, CX7);
+	add_ethernet("e1", 3, 400, CX7);
+	add_ethernet("e2", 3, 400, CX7);
+	unplug("i1");
+	assert_string_equal(network(), "i2");
+	the_nic("i1")->rate_mbps = 2500;
+	assert_string_equal(network(), "i2");
+
+	add_ethernet("e3", 3, 400, CX7);
+	unplug("e1");
+	unplug("e2");
+	assert_string_equal(network(), "e3");
+}
+
+TEST(a_slow_port_gains_no_vote_by_going_down)
+{
+	add_gpus(2);
+	add_ib("i", 0, 200, CX7);
+	add_ethernet("e1", 1, 25, CX6);
+	add_ethernet("e2", 2, 25, CX6);
+	add_ethernet("fast", 0, 200, BF3);
+	unplug("e1");
+	assert_string_equal(network(), "i");
+
+	/* With none of its like up, its PCIe link still tells. */
+	unplug("e2");
+	the_nic("e1")->link = the_nic("e2")->link = (struct pcie_link){8000, 4};
+	assert_string_equal(network(), "i");
+}
+
+TEST(a_network_with_no_usable_nic_cannot_win)
+{
+	add_gpus(2);
+	add_ib("i1", 1, 400, CX7);
+	add_ib("i2", 2, 400, CX7);
+	add_ethernet("e", 0, 200, BF3);
+	unplug("i1");
+	assert_string_equal(network(), "i2");
+	unplug("i2");
+	assert_string_equal(network(), "e");
+}
+
+TEST(a_rarer_model_is_dropped_if_it_is_slower)
+{
+	add_gpus(4);
+	add_ib("a", 1, 400, CX7);
+	add_ib("b", 2, 400, CX7);
+	add_ib("storage", 3, 200, CX6);
+	assert_string_equal(network(), "a b");
+	assert_reason("storage", "model");
+	the_nic("storage")->rate_mbps = 320000;
+	assert_string_equal(network(), "a b storage");
+}
+
+TEST(a_slower_card_of_the_same_or_an_unknown_model_stays)
+{
+	add_gpus(3);
+	add_ib("a", 1, 400, CX7);
+	add_ib("b", 2, 400, CX7);
+	add_ib("c", 3, 200, CX7);
+	assert_string_equal(network(), "a b c");
+	the_nic("c")->model = 0;
+	assert_string_equal(network(), "a b c");
+}
+
+TEST(a_rarer_model_is_dropped_if_every_gpu_has_a_port_without_it)
+{
+	add_gpus(2);
+	add_ethernet("a", 1, 400, CX7);
+	add_ethernet("b", 2, 400, CX7);
+	add_ethernet("dpu", 1, 400, BF3);
+	assert_string_equal(network(), "a b");
+	unplug("a");
+	assert_string_equal(network(), "b");
+
+	fixture_reset();
+	add_gpus(4);
+	add_ethernet("a", 1, 400, CX7);
+	add_ethernet("b", 2, 400, CX7);
+	add_ethernet("dpu", 3, 400, BF3);
+	assert_string_equal(network(), "a b dpu");
+	add_second_port("a2", "a");
+	add_second_port("b2", "b");
+	assert_string_equal(network(), "a a2 b b2");
+}
+
+TEST(a_replacement_card_stays)
+{
+	add_gpus(3);
+	add_ib("a", 1, 200, CX6);
+	add_second_port("a2", "a");
+	add_ib("b", 2, 200, CX6);
+	add_second_port("b2", "b");
+	add_ib("new", 3, 200, CX7);
+	assert_string_equal(network(), "a a2 b b2 new");
+	assert_string_equal(owned(), "a+a2 b+b2 new");
+
+	/* Beside the card that it would replace, it is something else. */
+	add_ib("c", 3, 200, CX6);
+	assert_string_equal(network(), "a a2 b b2 c");
+}
+
+TEST(models_that_are_equally_common_both_stay)
+{
+	add_gpus(2);
+	add_ib("a1", 1, 200, CX6);
+	add_ib("a2", 2, 200, CX6);
+	add_ib("b1", 1, 200, CX7);
+	add_ib("b2", 2, 200, CX7);
+	assert_string_equal(network(), "a1 a2 b1 b2");
+}
+
+static void add_front_end_and_rail(void)
+{
+	fixture_reset();
+	add_gpus(2);
+	add_ethernet("front", 0, 100, CX6)->default_route = true;
+	add_ethernet("rail", 0, 100, CX6);
+}
+
+TEST(the_port_with_the_default_route_is_a_front_end)
+{
+	add_front_end_and_rail();
+	assert_string_equal(network(), "rail");
+	assert_reason("front", "default route");
+	assert_string_equal(owned(), "rail rail");
+}
+
+TEST(the_virtual_functions_of_a_front_end_go_with_it)
+{
+	add_front_end_and_rail();
+	add_vf("front_vf", "03:00.2", "front");
+	assert_string_equal(network(), "rail");
+}
+
+TEST(a_default_route_alone_makes_no_front_end)
+{
+	add_front_end_and_rail();
+	the_nic("front")->shares_subnet = true;
+	assert_string_equal(network(), "front rail");
+
+	add_front_end_and_rail();
+	the_nic("rail")->default_route = true;
+	assert_string_equal(network(), "front rail");
+
+	add_front_end_and_rail();
+	the_nic("front")->link_layer = LINK_INFINIBAND;
+	the_nic("rail")->link_layer = LINK_INFINIBAND;
+	assert_string_equal(network(), "front rail");
+
+	add_front_end_and_rail();
+	the_nic("rail")->rate_mbps = 50000;
+	assert_string_equal(network(), "front rail");
+
+	add_front_end_and_rail();
+	unplug("rail");
+	assert_string_equal(network(), "front");
+}
+
+TEST(a_rail_may_carry_the_default_route)
+{
+	add_gpus(2);
+	add_ethernet("a", 1, 400, CX7)->default_route = true;
+	add_ethernet("b", 2, 400, CX7);
+	assert_string_equal(network(), "a b");
+	add_ethernet("c", 1, 400, CX7);
+	assert_string_equal(network(), "b c");
+}
+
+TEST(a_front_end_stays_out_when_the_fast_rail_fails)
+{
+	add_front_end_and_rail();
+	add_ethernet("slower", 0, 50, CX6);
+	unplug("rail");
+	assert_string_equal(network(), "slower");
+}
+
+TEST(a_port_without_a_cable_is_no_stand_in_for_its_twin)
+{
+	add_gpus(1);
+	add_ethernet("main", 0, 100, CX6)->default_route = true;
+	add_second_port("unused", "main")->default_route = false;
+	add_ethernet("slower", 0, 50, CX6);
+	unplug("unused");
+	assert_string_equal(network(), "main slower");
+}
+
+TEST(without_gpus_no_model_and_no_front_end_is_dropped)
+{
+	add_ethernet("front", 0, 200, CX6)->default_route = true;
+	add_ethernet("a", 1, 400, CX7);
+	add_ethernet("b", 2, 400, CX7);
+	assert_string_equal(network(), "a b front");
+}
+
+TEST(ports_on_the_function_of_a_gpu_are_the_last_resort)
+{
+	add_gpus(1);
+	add_nic("hbl_0", "10/11/12", 0, 400);
+	add_ethernet("host", 0, 100, CX6);
+	assert_string_equal(network(), "host");
+	assert_reason("hbl_0", "GPU's own port");
+	assert_int_equal(order_kept(&fixture.plan, fixture.plan.chosen, 2), 1);
+	unplug("host");
+	assert_string_equal(network(), "hbl_0");
+}
+
+static const char *network_named(const char *setting)
+{
+	fixture_reset();
+	add_gpus(2);
+	add_address(add_ib("i1", 1, 400, CX7), "10.1.0.1/16");
+	add_address(add_ib("i2", 2, 400, CX7), "10.2.0.1/16");
+	add_address(add_ethernet("e", 0, 200, BF3), "192.0.2.1/24");
+	add_address(add_ethernet("slow", 0, 25, CX6), "2001:db8::1/64");
+	the_nic("e")->default_route = true;
+	assert_int_equal(configure(SETTING_NETWORK, setting), 0);
+	return network();
+}
+
+TEST(the_setting_names_the_network_against_all_evidence)
+{
+	static const char *const cases[][2] = {
+		{"", "i1 i2"},
+		{"InfiniBand", "i1 i2"},
+		{"ethernet", "e"},
+		{"192.0.2.0/24", "e"},
+		{"10.0.0.0/8", "i1 i2"},
+		{"10.2.0.0/15", "i2"},
+		{"10.1.0.1", "i1"},
+		{"2001:db8::/32", "slow"},
+		{"i2, 192.0.2.0/24", "e i2"},
+		{"0000:13:00.0", "i1"},
+		{"i1,slow", "i1 slow"},
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		assert_string_equal(network_named(cases[i][0]), cases[i][1]);
+		assert_silent();
+	}
+	assert_reason("i2", "not named");
+}
+
+TEST(a_bad_network_gets_one_warning_and_loses_nothing)
+{
+	static const char *const cases[][2] = {
+		{"infinband", "unknown NIC \"infinband\""},
+		{"10.0.0.0/33", "is not an IP subnet"},
+		{"10.0.0/8", "is not an IP subnet"},
+		{"172.16.0.0/12", "no usable NIC is on the network"},
+		{"e:2", "is used through port 1"},
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		assert_string_equal(network_named(cases[i][0]), "i1 i2");
+		assert_warned_once(cases[i][1]);
+	}
+	assert_string_equal(network_named("e,typo"), "e");
+	assert_warned_once("unknown NIC \"typo\"");
+}
+
+TEST(a_named_network_that_is_down_is_ignored_with_a_warning)
+{
+	add_gpus(1);
+	add_ib("i", 1, 400, CX7);
+	add_ethernet("e", 0, 400, CX7);
+	unplug("e");
+	configure(SETTING_NETWORK, "ethernet");
+	assert_warned_once("no usable NIC is on the network");
+	assert_string_equal(network(), "i");
+}
