@@ -4,48 +4,64 @@
 #include <string.h>
 #include <rdma/fi_errno.h>
 
-#include "../../util/capture.h"
+#include "capture/capture.h"
 #include "../../util/check.h"
 #include "fuzz.h"
+#include "policy/policy.h"
 
-static void use_node(struct inquiry *inquiry)
+static void check_rows(const struct choices *choices)
 {
-	const struct node *node = &inquiry->context.node;
+	for (size_t i = 0; i < choices->count; i++) {
+		const struct choice *row = &choices->rows[i];
+
+		EXPECT(row->order->in_other_pod ||
+		       (row->own && nic_is_usable(choice_first(row))));
+	}
+}
+
+static void use_machine(void)
+{
+	struct invocation invocation = {
+		.capture = "-",
+		.snapshot = {.machine = *machine, .process = *process}};
 	json_t *findings = json_array();
 	struct choices choices;
-	struct ranking ranking;
 
-	choices_make(&choices, inquiry, NULL);
-	for (size_t i = 0; i < choices.count; i++)
-		EXPECT(choices.rows[i].nic &&
-		       nic_is_usable(choices.rows[i].nic));
+	invocation.snapshot.config.policy = policy_find("auto");
+	choices_make(&choices, &invocation);
+	check_rows(&choices);
 	show_json(&choices);
 	show_dot(&choices);
 	check_hardware(findings, &choices);
 	json_decref(findings);
-
-	EXPECT(!context_rank(&inquiry->context, choices.policy, "cpu",
-			     &ranking));
-	EXPECT(ranking.ranks[0].nic < node->nics + node->nic_count);
-	ranking_free(&ranking);
 	choices_free(&choices);
+
+	EXPECT(!decide_for_list("auto", "cpu"));
+	expect_no_fault(fault_in_plan());
+}
+
+static bool has_assignable_nic(void)
+{
+	for (size_t i = 0; i < machine->nic_count; i++)
+		if (nic_is_usable(&machine->nics[i]) &&
+		    !machine->nics[i].unoffered)
+			return true;
+	return false;
 }
 
 void fuzz_one(struct span input)
 {
 	struct file_text text = {malloc(input.len + 1), input.len};
 	struct capture_error error = {""};
-	struct inquiry inquiry = {0};
 	static bool silenced;
 	int ret;
 
 	if (!silenced)
 		silenced = freopen("/dev/null", "w", stdout);
 	memcpy(need_memory(text.data), input.text, input.len);
-	ret = capture_parse(&text, &inquiry.context.node, &error);
+	ret = capture_parse(&text, machine, process, &error);
 	EXPECT(ret == (error.text[0] ? -FI_EINVAL : 0));
-	if (!ret && node_has_usable_nic(&inquiry.context.node))
-		use_node(&inquiry);
-	context_free(&inquiry.context);
+	if (!ret && has_assignable_nic())
+		use_machine();
 	free(text.data);
 }

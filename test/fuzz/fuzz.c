@@ -31,7 +31,10 @@ void add_awkward_machine(void)
 	add_vf("vf", "1c:00.2", "mlx5_0");
 	add_nic("mlx5_10", "10001:80:05.0", UNKNOWN, 25);
 	add_nic("rxe0", NULL, UNKNOWN, 0)->link_layer = LINK_ETHERNET;
-	nic_named("mlx5_1")->up = false;
+	the_nic("mlx5_1")->up = false;
+	add_address(the_nic("mlx5_0"), "192.0.2.1/25");
+	add_address(the_nic("mlx5_2"), "192.0.2.129/25");
+	add_address(the_nic("mlx5_2"), "2001:db8::1/64");
 }
 
 static void list_every_nic(void)
@@ -45,16 +48,15 @@ static void list_every_nic(void)
 	add_entry(machine->nics[0].name);
 }
 
-int rank_and_apply(const char *policy, const char *target)
+int plan_and_apply(const char *policy, const char *target)
 {
-	int ret = decide(policy, target);
+	int ret = decide_for_list(policy, target);
 
 	EXPECT(ret != -FI_ENOMEM);
 	if (ret)
 		return ret;
 	list_every_nic();
-	info_correct_speeds(fixture.list, machine);
-	expect_no_fault(fault_in_ranking());
+	expect_no_fault(fault_in_plan());
 	expect_no_fault(fault_in_applying(2));
 	return 0;
 }
@@ -63,8 +65,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	fixture_reset();
 	fuzz_one((struct span){(const char *) data, size});
-	for (const char *c = fixture.last_warning; *c; c++)
-		EXPECT((unsigned char) *c >= ' ');
+	for (size_t i = 0; i < warnings->count; i++)
+		for (const char *c = warnings->items[i].cause; *c; c++)
+			EXPECT((unsigned char) *c >= ' ');
 	fixture_reset();
 	free(setting);
 	setting = NULL;

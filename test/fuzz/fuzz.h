@@ -18,7 +18,7 @@ const char *as_setting(struct span input);
 /* The sample machine, with a NIC of each awkward kind. */
 void add_awkward_machine(void);
 
-/* Ranks, and applies the result to a list of the machine's NICs. */
-int rank_and_apply(const char *policy, const char *target);
+/* Plans, and applies the plan to a list of the machine's NICs. */
+int plan_and_apply(const char *policy, const char *target);
 
 #endif

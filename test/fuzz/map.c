@@ -12,31 +12,42 @@ static bool line_names(const struct map_line *line, const struct nic *wanted)
 	while (map_next_field(&rest, &name)) {
 		const struct nic *nic = NULL;
 
-		while ((nic = node_match_nic(machine, name, nic)))
+		while ((nic = machine_match_nic(machine, name, nic)))
 			if (nic == wanted)
 				return true;
 	}
 	return false;
 }
 
-static void check_gpu(pci_addr_t addr)
+static const struct map_line *line_numbered(unsigned int number)
 {
-	const struct map_line *line = map_find(&fixture.context.map, addr);
+	const struct map *map = &fixture.config.map;
 
-	if (rank_and_apply("manual", pci_text(addr).text))
-		EXPECT(fixture.warning_count);
-	else
-		EXPECT(line && line_names(line, fixture.ranking.ranks[0].nic));
+	for (size_t i = 0; i < map->count; i++)
+		if (map->lines[i].number == number)
+			return &map->lines[i];
+	return NULL;
+}
+
+static void check_gpu(const char *gpu)
+{
+	int ret = plan_and_apply("manual", gpu);
+	const struct order *order = fixture.plan.chosen;
+	const struct map_line *line = line_numbered(order->map_line);
+
+	EXPECT(fixture.plan.reports.count <= MAX_WARNINGS);
+	EXPECT(order->own || (ret && warnings->count));
+	for (size_t i = 0; i < order->own; i++)
+		EXPECT(line && line_names(line, order->ranks[i].nic));
 }
 
 void fuzz_one(struct span input)
 {
 	add_awkward_machine();
 	if (load_map(input)) {
-		EXPECT(fixture.warning_count == 1);
+		EXPECT(warnings->count == 1);
 		return;
 	}
-	EXPECT(fixture.warning_count <= MAX_WARNINGS);
-	check_gpu(address("17"));
-	check_gpu(address("47"));
+	check_gpu("17:00.0");
+	check_gpu("47:00.0");
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* FI_VERBS_AFFINITY_DEVICE: a ranking in silence, or one warning. */
+/* FI_VERBS_AFFINITY_DEVICE: a plan in silence, or one warning. */
 #include "fuzz.h"
 
 static void check_round_trip(pci_addr_t addr)
@@ -18,15 +18,15 @@ void fuzz_one(struct span input)
 		check_round_trip(target.addr);
 
 	add_awkward_machine();
-	machine->local_rank = (int) (input.len % 8) - 1;
-	if (rank_and_apply("auto", as_setting(input))) {
-		EXPECT(fixture.warning_count == 1);
+	process->local_rank = (int) (input.len % 8) - 1;
+	if (plan_and_apply("auto", as_setting(input))) {
+		EXPECT(warnings->count == 1);
 		return;
 	}
-	EXPECT(!fixture.warning_count);
-	target = fixture.ranking.target;
+	EXPECT(!warnings->count);
+	target = fixture.plan.target;
 	if (target.kind == TARGET_PCI)
-		EXPECT(node_device(machine, target.addr));
+		EXPECT(machine_device(machine, target.addr));
 	else if (target.kind != TARGET_CPU)
-		EXPECT(node_gpu(machine, target.addr));
+		EXPECT(machine_gpu(machine, target.addr));
 }

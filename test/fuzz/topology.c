@@ -4,7 +4,7 @@
 #include <rdma/fi_errno.h>
 
 #include "fuzz.h"
-#include "node/topology.h"
+#include "read/topology.h"
 
 static void check_topology(const struct topology *topology)
 {
@@ -19,13 +19,9 @@ static void check_topology(const struct topology *topology)
 
 	add_awkward_machine();
 	topology_apply(machine, topology, "topology.xml", warnings);
-	EXPECT(machine->placed_by_file || fixture.warning_count == 1);
-
-	/* Or a device that the file gives no NUMA node is sought in /sys. */
-	for (size_t i = 0; i < machine->device_count; i++)
-		machine->devices[i].located = true;
-	EXPECT(!rank_and_apply("auto", "gpu:0"));
-	EXPECT(!rank_and_apply("auto", "cpu"));
+	EXPECT(machine->placed_by_file || warnings->count == 1);
+	EXPECT(!plan_and_apply("auto", "gpu:0"));
+	EXPECT(!plan_and_apply("auto", "cpu"));
 }
 
 void fuzz_one(struct span input)

@@ -4,77 +4,77 @@
 #include <string.h>
 
 #include "fuzz.h"
-#include "node/units.h"
+#include "read/visible.h"
 
-static struct unit_list all_gpus(bool with_uuids)
+static struct visible all_gpus(bool with_uuids)
 {
-	struct unit_list list = {0};
+	struct visible list = {0};
 
 	for (size_t i = 0; i < machine->gpu_count; i++) {
-		struct unit *unit = units_add(&list, machine->gpus[i].addr);
+		struct visible_gpu *gpu =
+			visible_add(&list, machine->gpus[i].addr);
 
 		if (with_uuids)
-			memcpy(unit->uuid, machine->gpus[i].uuid,
-			       GPU_UUID_SIZE);
+			memcpy(gpu->uuid, machine->gpus[i].uuid, GPU_UUID_SIZE);
 	}
 	return list;
 }
 
-static void check_subset(const struct unit_list *list)
+static void check_subset(const struct visible *list)
 {
 	for (size_t i = 0; i < list->count; i++) {
-		EXPECT(node_gpu(machine, list->units[i].addr));
+		EXPECT(machine_gpu(machine, list->gpus[i].addr));
 		for (size_t j = 0; j < i; j++)
-			EXPECT(list->units[i].addr != list->units[j].addr);
+			EXPECT(list->gpus[i].addr != list->gpus[j].addr);
 	}
 }
 
 static void check_mask(const char *value, bool allow_dots)
 {
-	struct unit_list list = all_gpus(false);
+	struct visible list = all_gpus(false);
 
-	units_mask(&list, value, allow_dots);
+	visible_mask(&list, value, allow_dots);
 	check_subset(&list);
 	for (size_t i = 1; i < list.count; i++)
-		EXPECT(list.units[i - 1].addr < list.units[i].addr);
-	free(list.units);
+		EXPECT(list.gpus[i - 1].addr < list.gpus[i].addr);
+	free(list.gpus);
 }
 
-static void check_ranking(const struct unit_list *list)
+static void check_plan(const struct visible *list)
 {
-	bool readable = list->doubt != NUMBERING_UNREADABLE;
+	bool readable = list->numbering != NUMBERING_UNREADABLE;
 
-	machine->numbering.count = list->count;
-	machine->numbering.doubt = list->doubt;
+	process->gpu_count = list->count;
+	process->numbering = list->numbering;
 	for (size_t i = 0; i < list->count; i++)
-		machine->numbering.gpus[i] = list->units[i].addr;
-	machine->local_rank = 5;
+		process->gpus[i] = list->gpus[i].addr;
+	process->local_rank = 5;
 
-	EXPECT(!rank_and_apply("auto", "gpu:rank") == readable);
+	EXPECT(!plan_and_apply("auto", "gpu:rank") == readable);
 	if (readable)
-		EXPECT(fixture.ranking.target.addr ==
-		       (list->count ? list->units[5 % list->count].addr :
+		EXPECT(fixture.plan.target.addr ==
+		       (list->count ? list->gpus[5 % list->count].addr :
 				      PCI_NONE));
 }
 
 static void check_lists(const char *value, bool with_uuids)
 {
-	struct unit_list strict = all_gpus(with_uuids);
-	struct unit_list lenient = all_gpus(with_uuids);
+	struct visible strict = all_gpus(with_uuids);
+	struct visible lenient = all_gpus(with_uuids);
 
-	units_select(&strict, value, REPEAT_ENDS_LIST);
-	units_select(&lenient, value, REPEAT_IS_SKIPPED);
+	visible_select(&strict, value, REPEAT_ENDS_LIST);
+	visible_select(&lenient, value, REPEAT_IS_SKIPPED);
 	check_subset(&lenient);
 	EXPECT(strict.count <= lenient.count);
 	for (size_t i = 0; i < strict.count; i++)
-		EXPECT(strict.units[i].addr == lenient.units[i].addr);
-	check_ranking(&strict);
+		EXPECT(strict.gpus[i].addr == lenient.gpus[i].addr);
+	check_plan(&strict);
 
-	units_renumber(&strict);
-	units_select(&strict, value, REPEAT_IS_SKIPPED);
+	visible_renumber(&strict);
+	visible_select(&strict, value, REPEAT_IS_SKIPPED);
 	check_subset(&strict);
-	free(strict.units);
-	free(lenient.units);
+	free(strict.gpus);
+	free(lenient.gpus);
 }
 
 void fuzz_one(struct span input)
