@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* The PCI functions, and which of them are GPUs. */
+#include <limits.h>
+
 #include "read/sysfs.h"
 
 #define CLASS_NETWORK 0x02
@@ -81,22 +83,63 @@ static void identify(struct reader *reader, struct device *device)
 	}
 }
 
-void read_devices(struct reader *reader)
+/* One link names a whole chain of them, which spares reading each one's class.
+ */
+static void mark_bridges_above(struct reader *reader, pci_addr_t addr,
+			       bool *is_bridge)
+{
+	const struct machine *machine = reader->machine;
+	struct span link, part;
+	char buf[PATH_MAX];
+
+	link = sysfs_link(reader, buf, sizeof(buf), SYS_PCI "/%s",
+			  pci_text(addr).text);
+	while (span_next(&link, "/", &part)) {
+		const struct device *above;
+		pci_addr_t hop;
+
+		if (!pci_parse(part, &hop) || hop == addr)
+			continue;
+		above = machine_device(machine, hop);
+		if (above)
+			is_bridge[above - machine->devices] = true;
+	}
+}
+
+static void list_functions(struct reader *reader)
 {
 	struct dir_list names = sysfs_list(reader, SYS_PCI);
 	struct machine *machine = reader->machine;
 
 	reader_need(reader, ARRAY_NEW(machine->devices, names.count));
-	for (size_t i = 0; machine->devices && i < names.count; i++) {
-		struct device *device =
-			&machine->devices[machine->device_count];
-
-		if (!pci_parse(span_of(names.entries[i]->d_name),
-			       &device->addr))
-			continue;
-		machine->device_count++;
-		identify(reader, device);
-	}
+	for (size_t i = 0; machine->devices && i < names.count; i++)
+		machine->device_count += pci_parse(
+			span_of(names.entries[i]->d_name),
+			&machine->devices[machine->device_count].addr);
 	sysfs_list_free(&names);
+	machine_sort(machine);
+}
+
+void read_devices(struct reader *reader)
+{
+	struct machine *machine = reader->machine;
+	bool *is_bridge;
+
+	list_functions(reader);
+	if (!reader_need(reader, ARRAY_NEW(is_bridge, machine->device_count)))
+		return;
+
+	/* From the last, since a bridge has a lower bus than what is below it.
+	 */
+	for (size_t i = machine->device_count; i--;) {
+		size_t gpus = machine->gpu_count;
+
+		if (!is_bridge[i])
+			identify(reader, &machine->devices[i]);
+		if (machine->gpu_count > gpus)
+			mark_bridges_above(reader, machine->devices[i].addr,
+					   is_bridge);
+	}
+	free(is_bridge);
 	machine_sort(machine);
 }
