@@ -1,5 +1,10 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include <errno.h>
+#if __has_include(<sys/single_threaded.h>)
+#include <sys/single_threaded.h>
+#else
+#define __libc_single_threaded 0
+#endif
 
 #include "cache.h"
 
@@ -158,7 +163,8 @@ void cache_free(struct cache *cache)
 
 void cache_free_at_exit(struct cache *cache)
 {
-	if (pthread_mutex_trylock(&lock))
+	/* With threads, free() takes a lock that the handler may be under. */
+	if (!__libc_single_threaded || pthread_mutex_trylock(&lock))
 		return;
 	cache->epoch++;
 	cache_free(cache);
