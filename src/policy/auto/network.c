@@ -230,7 +230,7 @@ static void drop_front_end(const struct layout *layout)
 	}
 	for_each_port(port, layout)
 		if (has_stand_in && !is_last && port_is_in_network(port) &&
-		    port->nic->default_route)
+		    port->wire == routed->wire)
 			port->standing = STANDING_FRONT_END;
 }
 
