@@ -51,7 +51,7 @@ static struct hand hand_of(const struct layout *layout, struct order *order)
 	return hand;
 }
 
-/* A marked port is on a wire that a GPU has by right. */
+/* A marked port is on the card of some GPU that has lost nothing. */
 static bool is_better_first(const struct hand *hand, const struct port *a,
 			    const struct port *b)
 {
@@ -112,8 +112,11 @@ static void pick_firsts(const struct layout *layout, struct hand *hands,
 		if (hand->order->in_other_pod)
 			continue;
 		hand->first = pick_first(layout, hand);
-		hand->first->wire->mark |= !hand->lost;
 		add_load(hand->first);
+		for (size_t i = 0; !hand->lost && i < layout->count; i++)
+			layout->ports[i].wire->mark |=
+				layout->ports[i].card == hand->first->card &&
+				is_nearest(layout, hand, &layout->ports[i]);
 	}
 }
 
