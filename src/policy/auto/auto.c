@@ -86,6 +86,9 @@ static void describe_port(const struct layout *layout, struct port *port)
 		struct port *other = &layout->ports[i];
 
 		port->position += nic_compare(other->nic, nic) < 0;
+		port->kind_works |= other->nic->up && !other->nic->excluded &&
+				    other->nic->model == nic->model &&
+				    other->nic->link_layer == nic->link_layer;
 		if (!port->wire && nics_share_wire(other->nic, nic))
 			port->wire = other;
 		if (!port->card && nics_share_card(other->nic, nic))

@@ -12,16 +12,16 @@
 	     (each) < (layout)->ports + (layout)->count; (each)++)
 
 /* Marks the ports that are some GPU's nearest. */
-static void mark_nearest(const struct layout *layout)
+static void mark_nearest(const struct layout *layout, port_test *among)
 {
 	for_each_port(port, layout)
 		port->mark = false;
 	for (size_t gpu = 0; gpu < layout->gpu_count; gpu++) {
 		const struct order *order = &layout->plan->orders[gpu];
-		struct bar bar = bar_of(layout, order, port_is_in_network);
+		struct bar bar = bar_of(layout, order, among);
 
 		for (size_t i = 0; i < layout->count; i++)
-			if (port_is_in_network(&layout->ports[i]) &&
+			if (among(&layout->ports[i]) &&
 			    meets_bar(layout, order, bar, i))
 				layout->ports[i].mark = true;
 	}
@@ -98,6 +98,12 @@ static void drop_slow_ports(const struct layout *layout, bool spare_named)
 			port->standing = STANDING_SLOW;
 }
 
+/* Where no port of its kind works, one that is down was never cabled. */
+static bool port_is_witness(const struct port *port)
+{
+	return port_is_in_network(port) && port->kind_works;
+}
+
 static void keep_one_link_layer(const struct layout *layout)
 {
 	/* The earlier wins a tie. */
@@ -107,7 +113,7 @@ static void keep_one_link_layer(const struct layout *layout)
 	const struct nic *best = NULL;
 	uint64_t best_weight = 0;
 
-	mark_nearest(layout);
+	mark_nearest(layout, port_is_witness);
 	for (size_t i = 0; i < LINK_LAYER_COUNT; i++) {
 		struct tally sum = tally(layout, &samples[i], same_link_layer);
 		uint64_t weight =
@@ -158,7 +164,7 @@ static void drop_other_models(const struct layout *layout)
 {
 	struct tally commonest = {0};
 
-	mark_nearest(layout);
+	mark_nearest(layout, port_is_in_network);
 	for_each_port(port, layout) {
 		struct tally model;
 
