@@ -154,9 +154,25 @@ TEST(a_slow_port_gains_no_vote_by_going_down)
 	unplug("e1");
 	assert_string_equal(network(), "i");
 
-	/* With none of its like up, its PCIe link still tells. */
+	/* Where its model is faster elsewhere, its PCIe link still tells. */
+	the_nic("fast")->model = CX6;
+	the_nic("e1")->link = (struct pcie_link){8000, 4};
+	assert_string_equal(network(), "i");
+}
+
+TEST(a_kind_of_card_that_is_not_in_use_has_no_vote)
+{
+	add_gpus(2);
+	add_ethernet("e1", 1, 400, CX7);
+	add_ethernet("e2", 2, 400, CX7);
+	add_ethernet("front", 0, 200, BF3);
+	add_ib("i", 0, 400, CX7);
+	unplug("e1");
+	assert_string_equal(network(), "e2");
+	the_nic("e2")->excluded = true;
+	assert_string_equal(network(), "i");
+	the_nic("e2")->excluded = false;
 	unplug("e2");
-	the_nic("e1")->link = the_nic("e2")->link = (struct pcie_link){8000, 4};
 	assert_string_equal(network(), "i");
 }
 
