@@ -417,3 +417,14 @@ TEST(a_named_network_that_is_down_is_ignored_with_a_warning)
 	assert_warned_once("no usable NIC is on the network");
 	assert_string_equal(network(), "i");
 }
+
+TEST(uncabled_ethernet_ports_of_infiniband_cards_have_no_vote)
+{
+	add_gpu("10/11/17", 0);
+	add_nic("ib", "10/11/1a:00.0", 0, 200)->link_layer = LINK_INFINIBAND;
+	add_nic("spare", "10/11/1a:00.1", 0, 200)->link_layer = LINK_ETHERNET;
+	add_nic("front", "10/11/1b", 0, 200)->link_layer = LINK_ETHERNET;
+	the_nic("spare")->up = false;
+	assert_int_equal(decide("auto", "gpu:0"), 0);
+	assert_reason("ib", "the best");
+}

@@ -24,6 +24,17 @@ TEST(speeds_within_a_fifth_of_the_best_are_equal)
 	assert_string_equal(own_nics(), "b b");
 }
 
+TEST(a_gpu_gives_way_where_speeds_make_nearest_nics_overlap)
+{
+	add_gpu("10/11/17", 0);
+	add_nic("x", "10/11/1a", 0, 340);
+	add_nic("y", "10/11/1b", 0, 300);
+	add_gpu("20/21/27", 0);
+	add_gpu("30/31/37", 0);
+	add_nic("z", "30/31/3a", 0, 400);
+	assert_string_equal(own_nics(), "y x z");
+}
+
 TEST(spare_cards_are_dealt_in_rounds)
 {
 	add_two_gpus_on_a_switch();

@@ -79,6 +79,7 @@ static uint64_t guess_mbps(const struct layout *layout, const struct nic *nic)
 static void describe_port(const struct layout *layout, struct port *port)
 {
 	const struct nic *nic = port->nic;
+	bool beside_infiniband = false;
 
 	port->mbps = has_true_rate(nic) ? nic_effective_mbps(nic) :
 					  guess_mbps(layout, nic);
@@ -86,14 +87,22 @@ static void describe_port(const struct layout *layout, struct port *port)
 		struct port *other = &layout->ports[i];
 
 		port->position += nic_compare(other->nic, nic) < 0;
-		port->kind_works |= other->nic->up && !other->nic->excluded &&
+		port->was_cabled |= other->nic->up && !other->nic->excluded &&
 				    other->nic->model == nic->model &&
 				    other->nic->link_layer == nic->link_layer;
+		beside_infiniband |=
+			other->nic->link_layer == LINK_INFINIBAND &&
+			nics_share_card(other->nic, nic);
 		if (!port->wire && nics_share_wire(other->nic, nic))
 			port->wire = other;
 		if (!port->card && nics_share_card(other->nic, nic))
 			port->card = other;
 	}
+
+	/* An InfiniBand card's spare port is often set to Ethernet, and left.
+	 */
+	if (!nic->up && nic->link_layer == LINK_ETHERNET && beside_infiniband)
+		port->was_cabled = false;
 }
 
 static void apply_standings(const struct layout *layout, struct order *order)

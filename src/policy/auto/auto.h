@@ -20,7 +20,7 @@ struct port {
 	uint64_t mbps;		  /* effective; if it is down, a guess */
 	size_t position;	  /* in PCI order */
 	struct port *wire, *card; /* the first port on each */
-	bool kind_works; /* it, or one of its model and link layer, is in use */
+	bool was_cabled;	  /* as far as the ports of its kind tell */
 
 	/* How many GPUs own it and, in those first ports, the wire or card. */
 	size_t load, wire_load, card_load;

@@ -101,7 +101,7 @@ static void drop_slow_ports(const struct layout *layout, bool spare_named)
 /* Where no port of its kind works, one that is down was never cabled. */
 static bool port_is_witness(const struct port *port)
 {
-	return port_is_in_network(port) && port->kind_works;
+	return port_is_in_network(port) && port->was_cabled;
 }
 
 static void keep_one_link_layer(const struct layout *layout)

@@ -15,6 +15,7 @@ struct hand {
 	size_t choices; /* how many ports meet it */
 	bool lost;	/* its nearest ports are all missing */
 	struct port *first;
+	bool asked_to_move;
 };
 
 static bool is_or_was_assignable(const struct port *port)
@@ -100,6 +101,53 @@ static void give(const struct layout *layout, const struct hand *hand,
 	order->pick = hand->lost ? PICK_FOR_LOST_NIC : PICK_TO_SPREAD;
 }
 
+static void mark_used_cards(const struct layout *layout,
+			    const struct hand *hand)
+{
+	for (size_t i = 0; i < layout->count; i++)
+		layout->ports[i].wire->mark |=
+			layout->ports[i].card == hand->first->card &&
+			is_nearest(layout, hand, &layout->ports[i]);
+}
+
+static void move(struct hand *hand, struct port *port)
+{
+	hand->first->load--;
+	hand->first->wire->wire_load--;
+	hand->first->card->card_load--;
+	hand->first = port;
+	add_load(port);
+}
+
+/*
+ * Finds the hand an idle wire, if need be by moving earlier hands.  Picking in
+ * turn suffices unless speeds make two GPUs' nearest ports overlap in part.
+ */
+static struct port *make_room(const struct layout *layout, struct hand *hands,
+			      size_t count, const struct hand *hand)
+{
+	struct port *port = pick_first(layout, hand);
+
+	if (!port->wire->wire_load)
+		return port;
+	for (struct hand *other = hands; other < hands + count; other++) {
+		struct port *wanted = other->first, *elsewhere;
+
+		if (other->order->in_other_pod || other->asked_to_move ||
+		    wanted->wire->wire_load > 1 ||
+		    !is_nearest(layout, hand, wanted))
+			continue;
+		other->asked_to_move = true;
+		elsewhere = make_room(layout, hands, count, other);
+		if (elsewhere) {
+			move(other, elsewhere);
+			mark_used_cards(layout, other);
+			return wanted;
+		}
+	}
+	return NULL;
+}
+
 static void pick_firsts(const struct layout *layout, struct hand *hands,
 			size_t count)
 {
@@ -108,15 +156,19 @@ static void pick_firsts(const struct layout *layout, struct hand *hands,
 
 		port->mark = port->load = port->wire_load = port->card_load = 0;
 	}
-	for (struct hand *hand = hands; hand < hands + count; hand++) {
+	for (size_t n = 0; n < count; n++) {
+		struct hand *hand = &hands[n];
+		struct port *port;
+
 		if (hand->order->in_other_pod)
 			continue;
-		hand->first = pick_first(layout, hand);
+		for (size_t i = 0; i < n; i++)
+			hands[i].asked_to_move = false;
+		port = hand->lost ? NULL : make_room(layout, hands, n, hand);
+		hand->first = port ? port : pick_first(layout, hand);
 		add_load(hand->first);
-		for (size_t i = 0; !hand->lost && i < layout->count; i++)
-			layout->ports[i].wire->mark |=
-				layout->ports[i].card == hand->first->card &&
-				is_nearest(layout, hand, &layout->ports[i]);
+		if (!hand->lost)
+			mark_used_cards(layout, hand);
 	}
 }
 
