@@ -3,6 +3,8 @@ from harness import device_of
 
 A100, DGX1, H100, BONDS = "nvidia-dgx-a100", "nvidia-dgx-1", "nvidia-dgx-h100", "made-up-bonds"
 FLAT_VM = "azure-ndv5-flat-vm"
+DATA_DIRECT, DUAL_PORT = "gb300-data-direct", "oci-a100-dual-port"
+FRONT_END, TWO_ADDRESSES = "oci-a10-equal-front-end", "dgx-a100-two-addresses"
 
 # For tests that would take too long on every node: one of each build, with all NICs addressed.
 VARIED_NODES = [A100, BONDS, FLAT_VM, "amd-mi300x-8gpu-8nic", "dell-r7525-cloudlab",
@@ -16,6 +18,7 @@ DGX1_NICS = ["mlx5_0", "mlx5_2", "mlx5_1", "mlx5_3"]
 GPU7 = "0000:8a:00.0"
 GPU7_RANKING = ["mlx5_3", "mlx5_2", "mlx5_1", "mlx5_0"]
 AUTO = {"policy": "auto", "device": f"pci:{GPU7}"}
+EACH_GPU = [{"device": f"gpu:{number}"} for number in range(8)]
 
 
 def gpus_of(node):

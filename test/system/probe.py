@@ -4,12 +4,15 @@ One process takes many steps, since starting libfabric costs more than most case
 """
 import errno
 import fcntl
+import json
 import re
 import subprocess
 from collections import namedtuple
 from dataclasses import dataclass
+from functools import partial
 
-from harness import ASAN, SETTINGS, TEST, TSAN
+from harness import ASAN, SANITIZER_EXIT, SETTINGS, TEST, TSAN
+from nodesim.simulator.batch import run_all
 
 SOURCES = TEST / "system/programs"
 FOLDER = None  # for what is compiled; conftest.py sets it
@@ -36,7 +39,7 @@ EINVAL, EMFILE, ENODATA, ENODEV, ENOMEM, EREMOTEIO = (
 GIGA = 10**9
 
 Entry = namedtuple("Entry", "provider nic domain fabric kind speed")
-Ranked = namedtuple("Ranked", "nic pci port usable distance reason speed")
+Ranked = namedtuple("Ranked", "nic pci port usable own distance reason speed")
 Speed = namedtuple("Speed", "speed")
 
 
@@ -58,6 +61,10 @@ class Answer:
         heads = {getattr(row, "provider", None): row.nic for row in reversed(self.rows)}
         assert len(set(heads.values())) == 1, heads
         return self.rows[0].nic
+
+    @property
+    def own(self):
+        return [row.nic for row in self.rows if row.own == "1"]
 
     @property
     def warning(self):
@@ -167,6 +174,27 @@ def rankings(build, node, cases, **options):
     answers = use_library(build, node, *steps, **options)
     assert len(answers) == len(cases)
     return answers
+
+
+def commands(build, node, lines, **options):
+    """What each of fi_affinity's lines did, with its variables before it as in a shell."""
+    def words(line):
+        variables = [word for word in line.split() if re.match("[A-Z_]+=", word)]
+        return ["env", *variables, "fi_affinity", *line.split()[len(variables):]]
+
+    done = run_all(partial(build.run, node, **options), dict(enumerate(map(words, lines))))
+    assert all(each.status != SANITIZER_EXIT for each in done.values()), done
+    return list(done.values())
+
+
+def ucx_nics(done):
+    """The NICs that fi_affinity env gave UCX."""
+    return re.findall(r"([^,]+):\d", re.search("UCX_NET_DEVICES='(.*)'", done.stdout)[1])
+
+
+def own_nics(done):
+    """Each GPU's, from fi_affinity show --json."""
+    return [gpu["nics"] for gpu in json.loads(done.stdout)["gpus"]]
 
 
 def firsts(answers):

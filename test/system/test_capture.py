@@ -5,9 +5,12 @@ import socket
 import pytest
 
 from harness import ASAN, NO_HWLOC, PLAIN, TEST, device_of
+from machines import DATA_DIRECT, FRONT_END, TWO_ADDRESSES, with_nics
+from probe import commands
 
-# Every later release must read this one, and print the same table from it.
+# Every later release must read these, and make the same plans from them.
 SAMPLE = TEST / "system/samples/capture-v1.json"
+NETWORKS_SAMPLE = TEST / "system/samples/capture-v1-networks.json"
 ELSEWHERE = "nvidia-dgx-1"
 
 
@@ -21,6 +24,39 @@ def facts(build, node, *options, **variables):
 
 def test_the_first_releases_sample_is_read_whole(build):
     assert facts(build, ELSEWHERE, "--from", SAMPLE) == facts(PLAIN, "made-up-bonds")
+
+
+def test_the_sample_with_networks_is_read_whole(build, derive):
+    """Each of the facts that the first release lacked decides something in it."""
+    def edit(node):
+        def card(name, bus, **keys):
+            return {"kind": "nic", "name": name, "link": "Ethernet", "gbps": 400, "numa": 0,
+                    "path": [f"0000:{bus}:00.0"], **keys}
+
+        with_nics(**{f"mlx5_{n}": {"link": "Ethernet", "gbps": 400} for n in range(4)})(node)
+        with_nics(mlx5_0={"ip": False}, mlx5_1={"port_gbps": 40})(node)
+        node["devices"] += [card("front", "a0", address="192.0.2.7/24", default_route=True),
+                            card("storage", "a1", device_id="a2dc")]
+
+    lines = ["show --json", "explain --json gpu:0"]
+    live = commands(PLAIN, derive(DATA_DIRECT, edit), lines)
+    saved = commands(build, ELSEWHERE, [f"{line} --from {NETWORKS_SAMPLE}" for line in lines])
+    assert saved == live
+    for words in ("by Data Direct", "default route", "not of the model", "kind of IP address",
+                  '"interface"'):
+        assert words in saved[1].stdout
+
+
+@pytest.mark.parametrize("node, network", [
+    (DATA_DIRECT, None), (TWO_ADDRESSES, None), (FRONT_END, None), (FRONT_END, "192.0.2.0/24"),
+    ("oci-a100-one-card-replaced", None), ("h20-default-route-on-a-rail", None),
+    ("mi300x-rate-reads-40", None), ("pod-two-gpus-two-nics", None),
+    ("gaudi2-with-own-rdma-devices", None)])
+def test_a_capture_replays_the_plan(tmp_path, node, network):
+    lines = ["show --json", "explain --json gpu:1"]
+    *live, _ = commands(PLAIN, node, [*lines, f"capture {tmp_path}/node"], network=network)
+    saved = commands(PLAIN, ELSEWHERE, [f"{line} --from {tmp_path}/node" for line in lines])
+    assert saved == live and all(done.status == 0 for done in live)
 
 
 def test_a_capture_needs_no_hwloc():

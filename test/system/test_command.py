@@ -173,6 +173,7 @@ def test_explain_fails_for_an_absent_device():
     ("--json --dot", "either"),
     ("explain 00:zz", "not a device"),
     ("env --limit x", "give a whole number"),
+    ("show --tree lspci", "give hwloc or sysfs"),
     ("check --policy best", "unknown policy"),
     ("exec --", "exec needs -- COMMAND"),
     ("capture", "capture needs FILE"),

@@ -4,10 +4,8 @@ import json
 import pytest
 
 from harness import PLAIN, device_of
-from machines import AUTO, DGX1, GPU7, GPU7_RANKING, with_nics, with_virtual_functions
+from machines import AUTO, DGX1, EACH_GPU, GPU7, GPU7_RANKING, with_nics, with_virtual_functions
 from probe import firsts, lists, rankings, stock_list
-
-EACH_GPU = [{"device": f"gpu:{number}"} for number in range(8)]
 
 
 def test_a_virtual_function_is_as_near_as_its_parent(build, derive):

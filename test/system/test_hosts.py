@@ -1,4 +1,5 @@
 """Living in other people's processes."""
+import os
 import re
 import shutil
 import signal
@@ -6,8 +7,14 @@ import signal
 import pytest
 
 from harness import PLAIN, SANITIZER_EXIT, TSAN, topology_of
-from machines import AUTO, DGX1, DGX1_NICS, FLAT_VM, GPU7, GPU7_RANKING, with_driver
-from probe import VERBS_ALONE, answers_of, call, firsts, in_child, lists, program, run, stock_list
+from machines import (A100, AUTO, DGX1, DGX1_NICS, FLAT_VM, GPU7, GPU7_RANKING, H100, H100_NICS,
+                      with_driver)
+from probe import (EMFILE, SOURCES, VERBS_ALONE, answers_of, call, cc, firsts, in_child, lists,
+                   program, run, stock_list, use_library)
+
+each_product = pytest.mark.parametrize(
+    "name, before, step", [("caller", "start", "list"), ("library", "open", "rank")],
+    ids=["plugin", "library"])
 
 
 def test_eight_threads_get_one_list_without_a_race(derive):
@@ -28,8 +35,14 @@ def test_a_forked_child_gets_its_parents_list(build, libfabric):
     assert first.first == "mlx5_3" and later == [first] * 3
 
 
-@pytest.mark.parametrize("name, before, step", [("caller", "start", "list"),
-                                                ("library", "open", "rank")])
+@each_product
+def test_a_forked_worker_gets_the_nic_of_its_own_rank(name, before, step):
+    workers = [word for rank in (5, 2) for word in in_child({"LOCAL_RANK": rank}, step)]
+    answers = run(PLAIN, name, H100, before, step, *workers, step, policy="auto", device="gpu:rank")
+    assert firsts(answers) == [H100_NICS[gpu] for gpu in (0, 5, 2, 0)]
+
+
+@each_product
 def test_a_child_forked_during_another_threads_call_decides_afresh(tmp_path, name, before, step):
     (tmp_path / "map").write_text(f"{GPU7} mlx5_2")
     child, parent = run(PLAIN, name, DGX1, before, f"stall {step} {GPU7} mlx5_1",
@@ -41,6 +54,71 @@ def test_a_child_forked_during_another_threads_call_decides_afresh(tmp_path, nam
 def test_a_signal_handler_may_exit_while_its_thread_is_in_the_plugin(libfabric):
     call(PLAIN, DGX1, "start", f"stall list {GPU7} mlx5_1", "terminate-stalled", policy="manual",
          device=f"pci:{GPU7}", LD_LIBRARY_PATH=libfabric, status=128 + signal.SIGTERM)
+
+
+@each_product
+def test_a_constructor_may_call_while_another_thread_makes_the_first_call(tmp_path, name, before,
+                                                                          step):
+    cc(tmp_path / "early.so", "-shared", "-fPIC", SOURCES / "constructor.c")
+    answers = run(PLAIN, name, DGX1, before, f"race-the-loader {step} {tmp_path}/early.so", **AUTO)
+    assert firsts(answers) == ["mlx5_3"] * 2
+
+
+@pytest.mark.parametrize("tree", ["hwloc", "sysfs"])
+def test_a_call_without_file_descriptors_warns_and_the_next_is_right(derive, tree):
+    steps = [step for spare in range(4) for step in in_child(
+        {}, f"spare-files {spare}", "list", "spare-files", "list")]
+    # Verbs reads its NICs once, in a call that the plugin does not see the end of.
+    _, *answers, right = call(PLAIN, derive(A100, with_driver()), "want-domain none", "list",
+                              "want-domain", *steps, "list", policy="auto", device="gpu:0",
+                              tree=tree)
+    assert right.first == "mlx5_1" and answers[0] != right
+    for short, later in zip(answers[::2], answers[1::2]):
+        assert short == right or "out of file descriptors" in short.warning
+        assert short.is_reordering_of(right) and later == right
+
+
+def test_the_library_without_file_descriptors_fails_and_the_next_call_is_right(build):
+    none, one, right = use_library(build, A100, "spare-files 0", "rank", "spare-files",
+                                   "spare-files 1", "rank", "spare-files", "open", "rank")
+    assert none.ret == EMFILE and "out of file descriptors" in none.warning
+    assert right.first == "mlx5_1" and one == right
+
+
+@each_product
+def test_a_warning_into_a_pipe_with_no_reader_kills_nobody(name, before, step):
+    answer, held = run(PLAIN, name, DGX1, before, "break-stderr", step, "count-held-signals",
+                       exclude="mlx5_9", verbose=1, **AUTO)
+    assert (answer.first, held.ret) == ("mlx5_3", 0)
+
+    # The host's own writes are still the host's affair.
+    run(PLAIN, name, DGX1, before, "break-stderr", step, "complain oh", exclude="mlx5_9", **AUTO,
+        status=-signal.SIGPIPE)
+
+
+def test_a_map_in_a_pipe_whose_writer_falls_idle_gets_a_message_with_the_limit():
+    [answer] = call(PLAIN, DGX1, "start", f"stall list {GPU7} mlx5_1", "resume idle",
+                    policy="manual", device=f"pci:{GPU7}")
+    assert answer.nics() == DGX1_NICS and "limit of 5 seconds" in answer.warning
+
+
+def test_a_setgid_program_ignores_its_callers_environment(tmp_path):
+    (tmp_path / "secret").write_text(f"{GPU7} swordfish\n")
+    setgid = shutil.copy(program(PLAIN, "library"), tmp_path)
+    try:
+        os.chown(setgid, -1, os.getgid() + 1)
+    except OSError:
+        pytest.skip("only root can give a file to another group")
+    os.chmod(setgid, 0o2750)
+
+    (_, ordinary), (secure, guarded) = (answers_of(PLAIN.run(
+        DGX1, file, "is-secure", "open", f"rank {GPU7}", policy="manual", exclude="mlx5_3",
+        config=tmp_path / "secret", NCCL_TOPO_FILE=tmp_path / "secret"))
+        for file in (program(PLAIN, "library"), setgid))
+    if not secure.ret:
+        pytest.skip("the temporary folder ignores the setgid bit")
+    assert "swordfish" in str(ordinary.warnings)
+    assert guarded.first == "mlx5_3"
 
 
 @pytest.mark.parametrize("policy, nics", [("auto", GPU7_RANKING), ("off", DGX1_NICS)])

@@ -12,10 +12,10 @@ from probe import EINVAL, ENODATA, ENODEV, GIGA, firsts, lists, program, use_lib
 def test_a_ranking_has_each_nics_place_speed_and_reason_and_outlives_its_context(build):
     [ranking] = use_library(build, DGX1, f"rank-and-close {GPU7}")
     assert ranking.rows[:2] == [
-        ("mlx5_3", "0000:8b:00.0", "1", "1", "switch", "the best; same PCIe switch, 2 steps up",
-         100 * GIGA),
-        ("mlx5_2", "0000:84:00.0", "1", "1", "bridge", "farther than the first; same host bridge",
-         100 * GIGA)]
+        ("mlx5_3", "0000:8b:00.0", "1", "1", "1", "switch",
+         "the best; same PCIe switch, 2 steps up", 100 * GIGA),
+        ("mlx5_2", "0000:84:00.0", "1", "1", "0", "bridge",
+         "farther than the first; same host bridge", 100 * GIGA)]
     assert [row.distance for row in ranking.rows[2:]] == ["machine"] * 2
 
 
@@ -150,6 +150,13 @@ def test_another_providers_nic_that_is_down_is_no_rail(without_rdma):
     node, entries = without_rdma
     [rails] = use_library(PLAIN, node, *entries[:3], f"{entries[3]} down=1", "rails 8 gpu:7")
     assert rails.domains == ["cxi2", "cxi1", "cxi0"]
+
+
+def test_another_providers_nic_is_excluded_by_name_without_a_warning(without_rdma):
+    node, entries = without_rdma
+    named = [entry.replace("name=cxi", f"name={entry.split()[1][-4:]}") for entry in entries]
+    [answer] = use_library(PLAIN, node, *named, "reorder gpu:7", exclude="cxi3")
+    assert (answer.first, answer.domains[-1]) == ("cxi2", "cxi3")
 
 
 def test_rails_are_the_best_nics_once_each_and_leave_the_list(build, libfabric):

@@ -1,9 +1,9 @@
 """FI_VERBS_NIC_AFFINITY_LIMIT and _EXCLUDE."""
 import re
 
-from harness import PLAIN
-from machines import AUTO, DGX1, GPU7_RANKING, H100, with_nics
-from probe import call, lists
+from harness import PLAIN, device_of
+from machines import AUTO, DGX1, EACH_GPU, GPU7, GPU7_RANKING, H100, H100_NICS, with_nics
+from probe import call, commands, firsts, lists, ucx_nics
 
 
 def test_a_limit_keeps_the_best_nics_with_all_their_entries(build, libfabric):
@@ -61,3 +61,34 @@ def test_excluded_nics_rank_last_and_stay_listed(build):
 def test_an_excluded_name_is_matched_whole():
     [answer] = lists(PLAIN, H100, [{"exclude": "mlx5_1"}], policy="auto", device="gpu:7")
     assert answer.first == "mlx5_11" and answer.nics()[-1] == "mlx5_1"
+
+
+def test_under_a_limit_of_two_each_nic_has_two_ranks():
+    answers = lists(PLAIN, H100, EACH_GPU, policy="auto", limit=2)
+    assert firsts(answers) == H100_NICS
+    assert sorted(nic for answer in answers for nic in answer.nics()) == sorted(H100_NICS * 2)
+
+
+def test_the_plugin_and_env_fill_a_maps_short_line_alike(tmp_path):
+    (tmp_path / "map").write_text(f"{GPU7} mlx5_3")
+    kept = {"": ["mlx5_3", "mlx5_0"], "mlx5_0": ["mlx5_3", "mlx5_1"],
+            "mlx5_0,mlx5_1,mlx5_2": ["mlx5_3"]}
+    common = {"policy": "manual", "config": tmp_path / "map", "device": GPU7, "limit": 2}
+    answers = lists(PLAIN, DGX1, [{"exclude": nics} for nics in kept], **common)
+    exported = commands(PLAIN, DGX1, [f"env --exclude={nics}" for nics in kept], **common)
+    assert [a.nics() for a in answers] == list(map(ucx_nics, exported)) == list(kept.values())
+
+
+def test_a_limit_keeps_no_excluded_nic_beside_a_usable_one():
+    [answer] = lists(PLAIN, DGX1, [{"exclude": "mlx5_0,mlx5_2", "limit": 3}], **AUTO)
+    assert answer.nics() == ["mlx5_3", "mlx5_1"]
+
+
+def test_a_limit_leaves_alone_a_call_that_names_an_address(derive, libfabric):
+    def edit(node):
+        node["devices"] = [device_of(node, name) for name in ("mlx5_0", "mlx5_3")]
+
+    whole, limited = (PLAIN.fi_info(derive(DGX1, edit), "-s", "127.1.0.2", cpus="0", policy="auto",
+                                    device="cpu", limit=limit, LD_LIBRARY_PATH=libfabric)
+                      for limit in (0, 1))
+    assert "mlx5_3" in limited.nics("verbs;ofi_rxd") and limited == whole

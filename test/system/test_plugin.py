@@ -4,8 +4,9 @@ import re
 import pytest
 
 from harness import NO_HWLOC, PLAIN, SETTINGS, libfabric_file, libfabric_version
-from machines import AUTO, BONDS, DGX1, GPU7_RANKING, H100, H100_NICS, with_driver, without
-from probe import GIGA, STOCK, answers_of, call, firsts, lists, program, stock_list
+from machines import (AUTO, BONDS, DGX1, EACH_GPU, GPU7_RANKING, H100, H100_NICS, with_driver,
+                      without)
+from probe import GIGA, STOCK, answers_of, call, firsts, in_child, lists, program, stock_list
 
 LAYERS = ["verbs", "verbs;ofi_rxm", "verbs;ofi_rxd"]
 
@@ -135,6 +136,21 @@ def test_auto_opens_at_most_a_thousand_more_files_and_only_once(opened, device):
     assert third == first
 
 
+def test_the_tree_from_sysfs_costs_at_most_300_files(opened):
+    ours = opened(1, policy="auto", device="gpu:rank", tree="sysfs")
+    assert 100 < len(ours) - len(opened(1, **STOCK)) <= 300
+
+
+def test_only_auto_with_hwlocs_tree_loads_hwloc(tmp_path):
+    (tmp_path / "map").write_text("gpu:7 mlx5_3")
+    cases = [{"policy": "none"}, {"policy": "manual"}, {"policy": "manual", "verbose": 1},
+             {"tree": "sysfs"}, {"tree": "hwloc"}, {}]
+    steps = [step for case in cases for step in in_child(case, "list", "is-loaded libhwloc")]
+    answers = call(PLAIN, DGX1, "start", *steps, config=tmp_path / "map", **AUTO)
+    assert [answer.nics()[0] for answer in answers[::2]] == ["mlx5_0"] + ["mlx5_3"] * 5
+    assert [answer.ret for answer in answers[1::2]] == [0, 0, 0, 0, 1, 1]
+
+
 def test_none_loads_no_topology(opened):
     def topology(files):
         return [file for file in files if re.search("/hwloc|/config$|/numa_node$|/cpulist$", file)]
@@ -144,6 +160,5 @@ def test_none_loads_no_topology(opened):
 
 
 def test_without_hwloc_auto_gives_the_same_lists():
-    cases = [{"device": f"gpu:{number}"} for number in range(8)]
-    answers = lists(NO_HWLOC, H100, cases, policy="auto")
-    assert firsts(answers) == H100_NICS and answers == lists(PLAIN, H100, cases, policy="auto")
+    answers = lists(NO_HWLOC, H100, EACH_GPU, policy="auto")
+    assert firsts(answers) == H100_NICS and answers == lists(PLAIN, H100, EACH_GPU, policy="auto")

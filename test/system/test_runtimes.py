@@ -3,7 +3,7 @@ import pytest
 
 from harness import PLAIN, load_node
 from machines import H100, H100_NICS, gpus_of, uuid, with_driver
-from probe import ENODEV, firsts, in_child, lists, use_library
+from probe import ENODEV, call, firsts, in_child, lists, use_library
 
 ALL = list(range(8))
 BACKWARDS = ALL[::-1]
@@ -124,3 +124,13 @@ def test_a_display_chip_of_another_make_has_no_number(derive):
 
     answers = lists(PLAIN, derive(H100, edit), [{"device": "gpu:7"}], policy="auto")
     assert firsts(answers) == [H100_NICS[7]]
+
+
+def test_a_privileged_container_counts_the_gpus_that_its_driver_files_omit(derive):
+    def with_two_listed(node):
+        gpus = [gpu["path"][-1] for gpu in gpus_of(load_node(node))]
+        trim = f"sh cd /proc/driver/nvidia/gpus && rm -r {' '.join(gpus[:2] + gpus[4:])}"
+        return firsts(call(PLAIN, node, trim, "list", writable=True, policy="auto", device="gpu:0"))
+
+    assert with_two_listed(derive(H100, with_driver())) == [H100_NICS[0]]
+    assert with_two_listed(derive(H100, with_driver(accessible=only(2, 3)))) == [H100_NICS[2]]

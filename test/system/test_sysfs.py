@@ -95,3 +95,25 @@ def test_a_device_is_ranked_by_its_second_port_while_the_first_is_down():
         PLAIN, DGX1, "sh cd /sys/class/infiniband/mlx5_3/ports && cp -r 1 2 && "
         "echo 1: DOWN > 1/state && echo 200 Gb/sec > 2/rate", "rank gpu:7", writable=True)
     assert (ranking.first, ranking.rows[0].port, ranking.gbps["mlx5_3"]) == ("mlx5_3", "2", 200)
+
+
+def test_in_switchdev_mode_a_representor_does_not_stand_in_for_the_uplink():
+    [ranking] = use_library(
+        PLAIN, DGX1, "sh cd /sys/class/infiniband/mlx5_3/ports && cp -r 1 2 && "
+        "echo 1: DOWN > 1/state && cd /sys/class/net/ib3 && echo p0 > phys_port_name && "
+        "echo 8c1f64 > phys_switch_id", "rank gpu:7", writable=True)
+    last = ranking.rows[-1]
+    assert (ranking.first, last.nic, last.reason) == ("mlx5_2", "mlx5_3", "its port is down")
+
+
+def test_a_dangling_link_is_no_nic():
+    [ranking] = use_library(PLAIN, DGX1, "sh ln -s /sys/gone /sys/class/infiniband/mlx5_9",
+                            "rank gpu:7", writable=True)
+    assert ranking.nics() == GPU7_RANKING
+
+
+def test_a_masked_numa_folder_gets_a_warning():
+    steps = [f"spoil {SYSTEM}/node/node*/cpulist /dev/null/none", *in_child({}, "list"), "mend",
+             f"sh mount -t tmpfs none {SYSTEM}/node", "list"]
+    for answer in call(PLAIN, DGX1, "start", *steps, writable=True, policy="auto", device="cpu"):
+        assert f"{SYSTEM}/node is masked" in answer.warning and len(answer.nics()) == 4

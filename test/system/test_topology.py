@@ -4,7 +4,7 @@ import re
 import pytest
 
 from harness import NODES, PLAIN, load_node
-from machines import AUTO, DGX1, FLAT_VM, VARIED_NODES, GPU7_RANKING, gpus_of
+from machines import AUTO, DGX1, EACH_GPU, FLAT_VM, VARIED_NODES, GPU7_RANKING, gpus_of
 from probe import firsts, lists
 
 XML = NODES / f"{FLAT_VM}.xml"
@@ -112,3 +112,22 @@ def test_a_file_that_omits_the_nics_leaves_them_on_their_live_switches(build, tm
     live = build.run(DGX1, "fi_affinity", topology=tmp_path / "gpus.xml").stdout
     build.run(DGX1, "fi_affinity", "capture", tmp_path / "node", topology=tmp_path / "gpus.xml")
     assert build.run(DGX1, "fi_affinity", "--from", tmp_path / "node").stdout == live
+
+
+def test_without_a_file_a_slightly_faster_nic_does_not_draw_the_gpus():
+    answers = lists(PLAIN, FLAT_VM, EACH_GPU, policy="auto", speed="mlx5_ib0=401")
+    assert firsts(answers) == [f"mlx5_ib{number}" for number in range(8)]
+
+
+def test_a_file_without_numa_ids_gives_one_replay_on_every_host(derive, tmp_path):
+    def swap_sockets(node):
+        for device in node["devices"]:
+            device["numa"] = 1 - device["numa"]
+
+    # It leaves the NICs out, so the GPUs' NUMA nodes decide.
+    (tmp_path / "xml").write_text(re.sub(r'numaid="\d"|<pci busid="01.*', "", XML.read_text()))
+    PLAIN.run(FLAT_VM, "fi_affinity", "capture", tmp_path / "node")
+    here, *elsewhere = (PLAIN.run(host, "fi_affinity", "map", "--from", tmp_path / "node",
+                                  "--topology", tmp_path / "xml").stdout
+                        for host in (FLAT_VM, derive(FLAT_VM, swap_sockets), DGX1))
+    assert re.search("^0001:00:00.0 +mlx5_ib0", here, re.M) and elsewhere == [here] * 2

@@ -6,8 +6,8 @@ import socket
 import pytest
 
 from harness import PLAIN
-from machines import AUTO, DGX1, DGX1_NICS, GPU7, GPU7_RANKING, with_driver
-from probe import call, in_child, lists
+from machines import AUTO, DGX1, DGX1_NICS, GPU7, GPU7_RANKING, TWO_ADDRESSES, with_driver
+from probe import call, commands, in_child, lists
 
 AS_AUTO = " ".join([GPU7, *GPU7_RANKING])
 
@@ -48,6 +48,13 @@ IGNORED = {
     "word-as-limit": ({"limit": "one"}, 'LIMIT "one" is ignored'),
     "negative-limit": ({"limit": "-1"}, 'LIMIT "-1" is ignored'),
     "huge-limit": ({"limit": 2**32 + 1}, "LIMIT .* is ignored"),
+    "unknown-network": ({"network": "infiniban"}, 'NETWORK: unknown NIC "infiniban"'),
+    "absent-link-layer": ({"network": "ethernet"}, "NETWORK is ignored"),
+    "absent-subnet": ({"network": "192.0.2.0/24"}, "NETWORK is ignored"),
+    "garbled-subnet": ({"network": "192.0.2.0/33"}, '"192.0.2.0/33" is not an IP subnet'),
+    "unknown-tree": ({"tree": "lspci"}, 'TREE "lspci" is ignored; give hwloc or sysfs'),
+    "word-as-verbose": ({"verbose": "very"}, 'VERBOSE "very" is ignored'),
+    "other-port-excluded": ({"exclude": "mlx5_3:2"}, '"mlx5_3:2" is ignored.* port 1'),
     "unknown-excluded-nic": ({"exclude": "mlx5_"}, 'EXCLUDE: unknown NIC "mlx5_"'),
     "word-as-speed": ({"speed": "fast"}, 'SPEED "fast" is ignored'),
     "zero-speed": ({"speed": 0}, 'SPEED "0" is ignored'),
@@ -96,7 +103,7 @@ def test_every_rank_warns_of_its_own_settings(try_each):
 
 
 def test_local_rank_zero_alone_says_what_is_wrong_with_the_machine():
-    answers = lists(PLAIN, "dgx-a100-two-addresses", [{"LOCAL_RANK": r} for r in (0, 1, 5)],
+    answers = lists(PLAIN, TWO_ADDRESSES, [{"LOCAL_RANK": r} for r in (0, 1, 5)],
                     policy="auto", device="gpu:rank")
     assert "no IPv4 address" in answers[0].warning
     assert [answer.warnings for answer in answers[1:]] == [[], []]
@@ -121,3 +128,18 @@ def test_a_pipe_without_a_writer_does_not_hang_the_job(tmp_path):
                                               {"topology": tmp_path / "pipe"}], **AUTO)
     assert "pipe" in as_map.warning and as_map.nics() == DGX1_NICS
     assert "pipe" in as_topology.warning and as_topology.nics() == GPU7_RANKING
+
+
+def test_env_and_exec_warn_of_a_later_ranks_own_settings():
+    lines = [f"{word} {option}{rest}" for word, rest in [("env", ""), ("exec", " -- true")]
+             for option in ("--config /no/such/map", "--exclude mlx5_9")]
+    for line, done in zip(lines, commands(PLAIN, DGX1, lines, LOCAL_RANK=5)):
+        [warning] = done.stderr.splitlines()
+        assert line.split()[2] in warning
+
+
+def test_a_range_in_cuda_visible_devices_gets_a_warning():
+    [answer] = lists(PLAIN, DGX1, [{"CUDA_VISIBLE_DEVICES": "4-7"}], policy="auto",
+                     device="gpu:rank", LOCAL_RANK=1)
+    assert 'CUDA_VISIBLE_DEVICES: "4-7"' in answer.warning
+    assert sorted(answer.nics()) == sorted(DGX1_NICS)

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* Steps that use libfabric as any program would. */
+#include <stdio.h>
 #include <string.h>
 
 #include "steps.h"
@@ -37,12 +38,15 @@ __attribute__((destructor)) static void free_list(void)
 
 static void answer(const char *service, uint64_t flags)
 {
-	int ret;
+	struct fi_info *found;
+	int ret = get(service, flags, &found);
 
+	flockfile(stdout);
 	free_list();
-	ret = get(service, flags, &current_list);
+	current_list = found;
 	owns_list = true;
 	answer_with_list(current_list, ret);
+	funlockfile(stdout);
 }
 
 /* Loads the providers, and leaves the first fi_getinfo() to the children. */

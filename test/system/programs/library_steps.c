@@ -66,12 +66,14 @@ static void answer_with_ranking(struct nicaff_nic *nics, int ret)
 		[NICAFF_DISTANCE_UNKNOWN] = "unknown",
 	};
 
+	flockfile(stdout);
 	for (const struct nicaff_nic *nic = nics; nic; nic = nic->next)
-		printf("%s\t%s\t%d\t%d\t%s\t%s\t%llu\n", nic->name,
+		printf("%s\t%s\t%d\t%d\t%d\t%s\t%s\t%llu\n", nic->name,
 		       nic->pci ? nic->pci : "", nic->port, nic->usable,
-		       distances[nic->distance], nic->reason,
+		       nic->own, distances[nic->distance], nic->reason,
 		       (unsigned long long) nic->speed);
 	end_answer(ret);
+	funlockfile(stdout);
 	nicaff_free(nics);
 }
 

@@ -1,0 +1,81 @@
+"""The job's network: the setting, NICs without an address, and Data Direct."""
+import json
+import re
+
+from harness import ASAN, PLAIN, load_node
+from machines import DATA_DIRECT, DGX1, FRONT_END, H100, H100_NICS, TWO_ADDRESSES
+from probe import call, commands, firsts, in_child, lists, own_nics, rankings, ucx_nics
+
+# A value, and the first NICs of the H100's first and last GPU.
+NETWORKS = {
+    "infiniband": ["mlx5_0", "mlx5_11"],
+    "Ethernet": ["mlx5_2", "mlx5_8"],
+    "mlx5_1,mlx5_7": ["mlx5_1", "mlx5_7"],
+    "ibp41s0f0": ["mlx5_1", "mlx5_1"],
+    "127.1.0.0/16": ["mlx5_0", "mlx5_11"],
+}
+
+
+def test_the_setting_and_the_option_name_the_network_and_lose_nothing():
+    cases = [{"network": value, "device": gpu} for value in NETWORKS for gpu in ("gpu:0", "gpu:7")]
+    unset, *answers = lists(ASAN, H100, [{"device": "gpu:0"}, *cases], policy="auto")
+    assert firsts(answers) == sum(NETWORKS.values(), [])
+    assert all(answer.is_reordering_of(unset) for answer in answers)
+
+    shown = commands(PLAIN, H100, [f"show --json --network {value}" for value in NETWORKS],
+                     network="mlx5_4")
+    assert [[own_nics(done)[gpu][0] for gpu in (0, 7)] for done in shown] == list(NETWORKS.values())
+
+
+def test_a_subnet_overrules_the_default_route():
+    cases = [{}, {"network": "192.0.2.0/24"}, {"network": "203.0.113.0/24, 198.51.100.0/24"}]
+    answers = rankings(PLAIN, FRONT_END, cases)
+    assert firsts(answers) == ["mlx5_2", "mlx5_0", "mlx5_2"]
+    assert [answer.rows[1].reason.split(";")[0] for answer in answers[:2]] == [
+        "a front-end port: it alone has the default route",
+        "not named in FI_VERBS_NIC_AFFINITY_NETWORK"]
+
+
+def test_a_mistyped_name_costs_the_others_nothing():
+    [answer] = lists(PLAIN, H100, [{"network": "mlx5_l,mlx5_7"}], policy="auto", device="gpu:0")
+    assert answer.nics()[0] == "mlx5_7" and 'unknown NIC "mlx5_l"' in answer.warning
+
+
+def test_only_libfabrics_lists_avoid_nics_without_an_address():
+    [listed] = lists(PLAIN, TWO_ADDRESSES, [{"device": "gpu:2"}], policy="auto", limit="own")
+    [ranked] = rankings(PLAIN, TWO_ADDRESSES, [{"device": "gpu:2"}])
+    [exported] = commands(PLAIN, TWO_ADDRESSES, ["env --device gpu:2"])
+    assert listed.nics() == ["mlx5_0"] and re.search("mlx5_2.* no IPv4 address", listed.warning)
+    assert ranked.own == ucx_nics(exported) and ranked.first in ("mlx5_2", "mlx5_3")
+
+
+def test_show_and_explain_say_where_libfabrics_plan_differs(build):
+    lines = ["show", "explain gpu:2", "show --json", "explain --json gpu:2"]
+    show, explain, *facts = (done.stdout for done in commands(build, TWO_ADDRESSES, lines))
+    assert re.search("libfabric.*0000:47:00.0.* mlx5_0\n", show) and "no IPv4 address" in show
+    assert re.search("libfabric.* own .*mlx5_0", explain) and "no IPv4 address" in explain
+    assert [gpu["libfabric_nics"] for gpu in json.loads(facts[0])["gpus"]] == list(
+        load_node(TWO_ADDRESSES)["expect"].values())
+    assert json.loads(facts[1])["libfabric_ranking"][0]["nic"] == "mlx5_0"
+
+
+def test_they_are_silent_about_libfabric_where_it_has_the_same_plan():
+    show, explain, facts = commands(PLAIN, DGX1, ["show", "explain gpu:2", "show --json"])
+    assert "libfabric" not in show.stdout + explain.stdout and "mlx5_1" in explain.stdout
+    assert {gpu["libfabric_nics"] for gpu in json.loads(facts.stdout)["gpus"]} == {None}
+
+
+def test_where_data_direct_cannot_be_asked_for_there_is_a_warning(build):
+    asked, *unasked = lists(build, DATA_DIRECT, [{"NODESIM_MLX5": how} for how in
+                                                 (None, "lacks", "refuses")],
+                            policy="auto", device="gpu:0")
+    assert asked.first == "mlx5_1"
+    for answer in unasked:
+        assert "Data Direct" in answer.warning and answer.is_reordering_of(asked)
+        assert set(answer.nics()[:2]) == {"mlx5_0", "mlx5_1"}
+
+
+def test_libmlx5_is_not_asked_on_other_machines():
+    steps = in_child({"NODESIM_MLX5": "refuses"}, "list", "is-loaded libmlx5")
+    answer, loaded = call(PLAIN, H100, "start", *steps, policy="auto", device="gpu:7")
+    assert (answer.first, loaded.ret) == (H100_NICS[7], 0)
