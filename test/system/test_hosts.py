@@ -56,6 +56,13 @@ def test_a_signal_handler_may_exit_while_its_thread_is_in_the_plugin(libfabric):
          device=f"pci:{GPU7}", LD_LIBRARY_PATH=libfabric, status=128 + signal.SIGTERM)
 
 
+def test_a_signal_handler_may_exit_while_malloc_has_locked_the_plugins_memory():
+    """A second thread makes the plan, and the main one all else that is freed at exit."""
+    call(PLAIN, DGX1, "want-domain none", "list", "want-domain", f"stall list {GPU7} mlx5_1",
+         "resume", "list", "terminate-in-malloc", policy="manual", device=f"pci:{GPU7}",
+         status=128 + signal.SIGTERM)
+
+
 @each_product
 def test_a_constructor_may_call_while_another_thread_makes_the_first_call(tmp_path, name, before,
                                                                           step):

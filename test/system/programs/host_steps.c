@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <link.h>
+#include <malloc.h>
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
@@ -64,6 +65,27 @@ static void terminate_stalled(char *arg)
 	/* NOLINTNEXTLINE(bugprone-bad-signal-to-kill-thread) */
 	pthread_kill(other_thread, SIGTERM);
 	pthread_join(other_thread, NULL);
+}
+
+static ssize_t raise_at_second_arena(void *cookie, const char *text,
+				     size_t size)
+{
+	(void) cookie;
+	if (memmem(text, size, "Arena 1", strlen("Arena 1")))
+		raise(SIGTERM);
+	return (ssize_t) size;
+}
+
+/* malloc_stats() prints each arena's lines under that arena's lock. */
+static void terminate_in_malloc(char *arg)
+{
+	cookie_io_functions_t functions = {.write = raise_at_second_arena};
+
+	(void) arg;
+	signal(SIGTERM, exit_at_once);
+	stderr = fopencookie(NULL, "w", functions);
+	must(stderr && !setvbuf(stderr, NULL, _IONBF, 0), "fopencookie");
+	malloc_stats();
 }
 
 static char *loading_step;
@@ -175,6 +197,7 @@ static void is_secure(char *arg)
 
 STEPS({"stall", stall}, {"resume", resume},
       {"terminate-stalled", terminate_stalled},
+      {"terminate-in-malloc", terminate_in_malloc},
       {"race-the-loader", race_the_loader}, {"spare-files", spare_files},
       {"break-stderr", break_stderr}, {"complain", complain},
       {"count-held-signals", count_held_signals}, {"is-loaded", is_loaded},
