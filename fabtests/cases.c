@@ -8,6 +8,7 @@
 #include "cases.h"
 
 #define DEVICE "$D"
+#define MAP_NAME "fi_nic_affinity_test."
 #define GOOD_MAP "$D $N\n"
 
 /* The "pci:" keeps libfabric's own policies, from 2.6 on, out of the way. */
@@ -15,8 +16,11 @@
 
 const struct test_case test_cases[] = {
 	{.name = "default"},
-	{.name = "none", .variables = {.policy = "none", .device = DEVICE}},
+	{.name = "none",
+	 .alias = "none_sanity",
+	 .variables = {.policy = "none", .device = DEVICE}},
 	{.name = "manual",
+	 .alias = "manual_sanity",
 	 .variables = {.policy = "manual", .device = DEVICE},
 	 .map = GOOD_MAP,
 	 .effect = MAPPED_NIC_FIRST},
@@ -25,26 +29,38 @@ const struct test_case test_cases[] = {
 	 .map = "\xef\xbb\xbfGPU,NIC\r\n\r\n\"$D\" -> \"$N\" # ours\r\n",
 	 .effect = MAPPED_NIC_FIRST},
 	{.name = "auto",
+	 .alias = "auto_sanity",
 	 .variables = {.policy = "auto", .device = DEVICE},
-	 .effect = ORDER_MAY_CHANGE},
+	 .effect = NEAREST_NIC_FIRST},
 	{.name = "auto-cpu",
 	 .variables = {.policy = "auto", .device = "cpu"},
-	 .effect = ORDER_MAY_CHANGE},
+	 .effect = NEAREST_NIC_FIRST},
 	{.name = "limit",
 	 .variables = {.policy = "manual", .device = DEVICE, .limit = "1"},
 	 .map = GOOD_MAP,
 	 .effect = MAPPED_NIC_ALONE},
 	{.name = "speed", .variables = {.speed = "123"}, .speed = 123000000000},
 	{.name = "unknown-policy",
+	 .alias = "invalid_policy",
 	 .variables = {.policy = "nearest", .device = DEVICE},
 	 .warning = "nearest"},
 	{.name = "missing-device",
+	 .alias = "manual_no_device",
 	 .variables = {.policy = "manual"},
 	 .map = GOOD_MAP,
 	 .warning = "FI_VERBS_AFFINITY_DEVICE"},
 	{.name = "garbled-device",
+	 .alias = "manual_invalid_device",
 	 .variables = {.policy = "manual", .device = "0000:zz"},
 	 .map = GOOD_MAP,
+	 .warning = "0000:zz"},
+	{.name = "auto-missing-device",
+	 .alias = "auto_no_device",
+	 .variables = {.policy = "auto"},
+	 .warning = "FI_VERBS_AFFINITY_DEVICE"},
+	{.name = "auto-garbled-device",
+	 .alias = "auto_invalid_device",
+	 .variables = {.policy = "auto", .device = "0000:zz"},
 	 .warning = "0000:zz"},
 	{.name = "absent-device",
 	 .variables = {.policy = "manual", .device = ABSENT_DEVICE},
@@ -63,10 +79,16 @@ const struct test_case test_cases[] = {
 	 .map = GOOD_MAP "0000:zz $N\n",
 	 .effect = MAPPED_NIC_FIRST,
 	 .warning = ":2:"},
+	{.name = "garbled-map",
+	 .alias = "manual_malformed_config",
+	 .variables = {.policy = "manual", .device = DEVICE},
+	 .map = "this is no map\n",
+	 .warning = MAP_NAME},
 	{.name = "unset-map",
 	 .variables = {.policy = "manual", .device = DEVICE},
 	 .warning = "needs a map"},
 	{.name = "missing-map",
+	 .alias = "manual_missing_config",
 	 .variables = {.policy = "manual",
 		       .device = DEVICE,
 		       .config = "/proc/self/no-such-map"},
@@ -95,7 +117,7 @@ const struct test_case test_cases[] = {
 	 .variables = {.policy = "auto",
 		       .device = DEVICE,
 		       .topology = "/dev/null"},
-	 .effect = ORDER_MAY_CHANGE,
+	 .effect = NEAREST_NIC_FIRST,
 	 .warning = "/dev/null"},
 	{.name = "bad-speed",
 	 .variables = {.speed = "fast"},
@@ -111,7 +133,7 @@ static bool write_map(const char *text, const struct machine *machine,
 	FILE *file;
 	int fd;
 
-	snprintf(path, PATH_MAX, "%s/fi_nic_affinity_test.XXXXXX",
+	snprintf(path, PATH_MAX, "%s/" MAP_NAME "XXXXXX",
 		 directory && *directory ? directory : "/tmp");
 	fd = mkstemp(path);
 	file = fd < 0 ? NULL : fdopen(fd, "w");
@@ -132,12 +154,18 @@ const char *test_case_run(const struct test_case *test,
 			  struct observation *seen)
 {
 	struct variables variables = test->variables;
+	struct target target = {0};
 	char path[PATH_MAX];
 	bool ran;
 
 	*seen = (struct observation){0};
 	if (variables.device && !strcmp(variables.device, DEVICE))
 		variables.device = machine->device;
+	if (test->effect == NEAREST_NIC_FIRST) {
+		target_find(&variables, &machine->stock, &target);
+		variables.device = target.device;
+		variables.local_rank = target.local_rank;
+	}
 	if (test->map) {
 		if (!write_map(test->map, machine, path))
 			return "cannot write a map file; check TMPDIR";
@@ -146,5 +174,5 @@ const char *test_case_run(const struct test_case *test,
 	ran = observe(&variables, seen);
 	if (test->map)
 		unlink(path);
-	return ran ? judge(test, machine, seen) : "the process failed";
+	return ran ? judge(test, machine, &target, seen) : "the process failed";
 }

@@ -4,16 +4,19 @@
 #define NICAFF_FABTESTS_CASES_H
 
 #include "listing.h"
+#include "target.h"
 
 enum effect {
 	ORDER_STAYS,
-	ORDER_MAY_CHANGE,
+	NEAREST_NIC_FIRST,
 	MAPPED_NIC_FIRST,
 	MAPPED_NIC_ALONE,
+	ORDER_AS_EXPECTED, /* under the caller's settings, which may warn */
 };
 
 struct test_case {
 	const char *name;
+	const char *alias; /* what runfabtests.sh calls it */
 	struct variables variables;
 	const char *map; /* $D stands for a PCI device, and $N for a NIC */
 	enum effect effect;
@@ -24,8 +27,9 @@ struct test_case {
 /* What the cases need to know of the machine. */
 struct machine {
 	struct listing stock;
-	const char *nic; /* the last in the stock list */
+	const char *nic; /* for maps: one that is late in the stock list */
 	char device[NAME_SIZE];
+	const char *expected; /* the caller's summary of the list, or NULL */
 };
 
 extern const struct test_case test_cases[];
@@ -33,7 +37,7 @@ extern const size_t test_case_count;
 
 /* Both return NULL for a pass, else why it failed. */
 const char *judge(const struct test_case *test, const struct machine *machine,
-		  const struct observation *seen);
+		  const struct target *target, const struct observation *seen);
 const char *test_case_run(const struct test_case *test,
 			  const struct machine *machine,
 			  struct observation *seen);

@@ -1,9 +1,11 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* Whether what a process saw is what its case demands. */
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "cases.h"
+#include "summary.h"
 
 static bool same_order(const struct listing *a, const struct listing *b)
 {
@@ -60,12 +62,51 @@ static bool nic_leads(const char *nic, const struct listing *got, bool alone)
 	return true;
 }
 
-static bool has_nic(const struct listing *listing, const char *nic)
+static const char *judge_nearest(const struct machine *machine,
+				 const struct target *target,
+				 const struct listing *got)
 {
-	for (size_t i = 0; i < listing->count; i++)
-		if (!strcmp(listing->entries[i].nic, nic))
-			return true;
-	return false;
+	if (!target->nic[0])
+		return NULL;
+	if (same_order(&machine->stock, got))
+		return "nothing was reordered";
+	if (target->exact && !nic_leads(target->nic, got, false))
+		return "the first NIC is not the one that libnicaff ranks "
+		       "first";
+	return NULL;
+}
+
+static const char *judge_expected(const struct test_case *test,
+				  const char *expected,
+				  const struct listing *got)
+{
+	static char failure[1024];
+	char *summary = summary_of(got);
+	bool exact = test->effect == ORDER_STAYS ||
+		     test->effect == ORDER_AS_EXPECTED;
+	bool matches;
+
+	if (!summary)
+		return "out of memory";
+	matches = exact ? !strcmp(summary, expected) :
+			  summary_is_reordering(summary, expected);
+	snprintf(failure, sizeof(failure), "not the expected list, but %s",
+		 summary);
+	free(summary);
+	return matches ? NULL : failure;
+}
+
+static const char *judge_warnings(const struct test_case *test,
+				  const struct observation *seen)
+{
+	if (test->effect == ORDER_AS_EXPECTED)
+		return NULL;
+	if (seen->warnings != (test->warning ? 1 : 0))
+		return test->warning ? "there was not exactly one warning" :
+				       "there was a warning";
+	if (test->warning && !strstr(seen->warning, test->warning))
+		return "the warning does not name the cause";
+	return NULL;
 }
 
 static const char *judge_list(const struct test_case *test,
@@ -84,39 +125,51 @@ static const char *judge_list(const struct test_case *test,
 		if (test->speed && entry->nic[0] && entry->speed != test->speed)
 			return "the speed was not overridden";
 	}
-	if (alone && !has_nic(got, machine->nic))
+	if (alone && !listing_has_nic(got, machine->nic))
 		return "the map's NIC was dropped";
 	if (test->effect == ORDER_STAYS && !same_order(&machine->stock, got))
 		return "the order changed";
-	if (test->effect >= MAPPED_NIC_FIRST &&
+	if ((alone || test->effect == MAPPED_NIC_FIRST) &&
 	    !nic_leads(machine->nic, got, alone))
 		return alone ? "the map's NIC is not the only one" :
 			       "the map's NIC is not the first";
 	return NULL;
 }
 
+static bool is_auto(const struct test_case *test)
+{
+	const char *policy = test->variables.policy;
+
+	return policy && !strcmp(policy, "auto");
+}
+
 const char *judge(const struct test_case *test, const struct machine *machine,
-		  const struct observation *seen)
+		  const struct target *target, const struct observation *seen)
 {
 	const struct test_case as_none = {.warning = "without it"};
+	const char *failure;
 
 	if (!seen->attached)
 		return "the plugin is not loaded; check FI_PROVIDER_PATH";
 
 	/* Built without hwloc, auto must say so and act as none. */
-	if (test->effect == ORDER_MAY_CHANGE &&
+	if (test->effect != ORDER_AS_EXPECTED && is_auto(test) &&
 	    strstr(seen->warning, "needs hwloc"))
 		test = &as_none;
 
-	if (seen->warnings != (test->warning ? 1 : 0))
-		return test->warning ? "there was not exactly one warning" :
-				       "there was a warning";
-	if (test->warning && !strstr(seen->warning, test->warning))
-		return "the warning does not name the cause";
+	failure = judge_warnings(test, seen);
+	if (failure)
+		return failure;
 	if (!same_order(&seen->first, &seen->second))
 		return "the second call gave another list";
 	if (!same_order(&seen->first, &seen->rescanned))
 		return seen->can_rescan ? "FI_RESCAN gave another list" :
 					  "the third call gave another list";
-	return judge_list(test, machine, &seen->first);
+
+	failure = judge_list(test, machine, &seen->first);
+	if (!failure && test->effect == NEAREST_NIC_FIRST)
+		failure = judge_nearest(machine, target, &seen->first);
+	if (!failure && machine->expected)
+		failure = judge_expected(test, machine->expected, &seen->first);
+	return failure;
 }

@@ -38,6 +38,9 @@ static struct entry describe(struct fi_info *info)
 			 nic->device_attr->name);
 	if (nic && nic->link_attr)
 		entry.speed = nic->link_attr->speed;
+	entry.has_address =
+		info->src_addr && (info->addr_format == FI_SOCKADDR_IN ||
+				   info->addr_format == FI_SOCKADDR_IN6);
 	entry.digest = digest_of(info);
 	return entry;
 }
@@ -90,10 +93,11 @@ static void set(const char *name, const char *value)
 	setenv(name, value ? value : "", 1);
 }
 
-static bool run_child(const struct variables *variables, FILE *out)
+void variables_export(const struct variables *variables)
 {
-	bool attached, can_rescan;
+	char rank[16];
 
+	snprintf(rank, sizeof(rank), "%d", variables->local_rank);
 	set("FI_VERBS_NIC_AFFINITY_POLICY", variables->policy);
 	set("FI_VERBS_AFFINITY_DEVICE", variables->device);
 	set("FI_VERBS_NIC_AFFINITY_CONFIG", variables->config);
@@ -101,10 +105,19 @@ static bool run_child(const struct variables *variables, FILE *out)
 	set("FI_VERBS_NIC_AFFINITY_EXCLUDE", variables->exclude);
 	set("FI_VERBS_NIC_AFFINITY_TOPOLOGY", variables->topology);
 	set("FI_VERBS_NIC_SPEED", variables->speed);
-	set("LOCAL_RANK", "0");
+	set("FI_VERBS_NIC_AFFINITY_NETWORK", NULL);
+	set("FI_VERBS_NIC_AFFINITY_TREE", NULL);
+	set("FI_VERBS_NIC_AFFINITY_VERBOSE", NULL);
+	set("LOCAL_RANK", rank);
 	unsetenv("NCCL_TOPO_FILE");
 	unsetenv("FI_LOG_LEVEL");
+}
 
+static bool run_child(const struct variables *variables, FILE *out)
+{
+	bool attached, can_rescan;
+
+	variables_export(variables);
 	attached = plugin_is_attached();
 	can_rescan = FI_VERSION_GE(fi_version(), FI_VERSION(2, 2));
 	fwrite(&attached, sizeof(attached), 1, out);
@@ -135,14 +148,17 @@ static bool read_results(FILE *in, struct observation *seen)
 	       read_listing(in, &seen->rescanned);
 }
 
-/* What the plugin did not write is passed on. */
+/*
+ * What the plugin did not write is passed on.  So is its warning about NICs
+ * with no address, which is the machine's doing and no setting's.
+ */
 static void read_warnings(FILE *in, struct observation *seen)
 {
 	char line[sizeof(seen->warning)];
 
 	rewind(in);
 	while (fgets(line, sizeof(line), in)) {
-		if (!strstr(line, "nicaff: "))
+		if (!strstr(line, "nicaff: ") || strstr(line, "IP address"))
 			fputs(line, stderr);
 		else if (!seen->warnings++)
 			snprintf(seen->warning, sizeof(seen->warning), "%.*s",
@@ -175,6 +191,26 @@ bool observe(const struct variables *variables, struct observation *seen)
 	if (errors)
 		fclose(errors);
 	return ok;
+}
+
+bool listing_has_nic(const struct listing *listing, const char *nic)
+{
+	for (size_t i = 0; i < listing->count; i++)
+		if (!strcmp(listing->entries[i].nic, nic))
+			return true;
+	return false;
+}
+
+bool listing_has_address(const struct listing *listing, const char *nic)
+{
+	for (size_t i = 0; i < listing->count; i++) {
+		const struct entry *entry = &listing->entries[i];
+
+		if (entry->has_address && entry->nic[0] &&
+		    (!nic || !strcmp(entry->nic, nic)))
+			return true;
+	}
+	return false;
 }
 
 void observation_free(struct observation *seen)

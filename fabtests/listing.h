@@ -8,11 +8,13 @@
 #include <stdint.h>
 
 #define NAME_SIZE 64
+#define PCI_DEVICES "/sys/bus/pci/devices/*"
 
 /* NULL leaves a variable empty, which also overrules libfabric.conf. */
 struct variables {
 	const char *policy, *device, *config, *limit, *exclude, *topology,
 		*speed;
+	int local_rank;
 };
 
 struct entry {
@@ -20,6 +22,7 @@ struct entry {
 	char nic[NAME_SIZE];
 	uint64_t digest; /* of all that fi_tostr() shows but the speed */
 	uint64_t speed;
+	bool has_address; /* an IP one */
 };
 
 struct listing {
@@ -34,6 +37,14 @@ struct observation {
 	size_t warnings;
 	char warning[512]; /* the first of them */
 };
+
+/* Replaces all of nicaff's settings in this process's environment. */
+void variables_export(const struct variables *variables);
+
+bool listing_has_nic(const struct listing *listing, const char *nic);
+
+/* Whether the NIC has an IP address, or with NULL whether any has. */
+bool listing_has_address(const struct listing *listing, const char *nic);
 
 /* False if the process failed.  Either way, the caller frees what was seen. */
 bool observe(const struct variables *variables, struct observation *seen);
