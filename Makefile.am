@@ -18,7 +18,7 @@ TESTS =
 CLEANFILES =
 EXTRA_DIST = autogen.sh CONTRIBUTING.md debian docs nicaff.spec scripts \
 	test/conftest.py test/harness.py test/pytest.ini \
-	test/expected test/guest test/nodes test/nodesim test/system
+	test/expected test/guest test/nodes test/nodesim test/stacks test/system
 dist_doc_DATA = README.md docs/formats.md
 
 dist-hook:

@@ -2,6 +2,8 @@
 # What the other scripts share.  They source it from the top of the tree.
 
 build_dir=$(realpath -m "${NICAFF_BUILD:-build}")
+conda_dir=$(realpath -m "${NICAFF_CONDA:-$build_dir/conda}")
+slurm_dir=$(realpath -m "${NICAFF_SLURM:-$build_dir/slurm}")
 
 # shellcheck disable=SC2034 # each script picks the lists that it needs
 build_packages=(gcc libc6-dev make autoconf automake libtool pkg-config
@@ -52,6 +54,42 @@ quietly() {
 	local output
 
 	output=$("$@" 2>&1) || die "$output"$'\n'"failed: $*"
+}
+
+# need_conda NAME PACKAGE...: makes the environment $conda_dir/NAME from
+# conda-forge, unless it exists.
+need_conda() {
+	local dir=$conda_dir/$1
+
+	shift
+	# The history gets its first package only when an install has finished.
+	! grep -qs '^+' "$dir/conda-meta/history" || return 0
+	command -v micromamba >/dev/null ||
+		die "install micromamba, or make a conda environment in $dir with $*"
+	step "Installing $* from conda-forge"
+	quietly micromamba create -y -p "$dir" -c conda-forge "$@"
+}
+
+# Unpacks Slurm and munge in $slurm_dir.  Installing them would add users, and
+# daemons that start at every boot.
+need_slurm() {
+	local work program
+
+	need libmunge2 libhwloc15 libnuma1 liblz4-1 libreadline8 libjson-c5 \
+		libdbus-1-3 liblua5.1-0 libyaml-0-2
+	[[ ! -x $slurm_dir/usr/sbin/slurmd ]] || return 0
+	step "Unpacking Slurm and munge"
+	mkdir -p "$slurm_dir"
+	work=$(mktemp -d "$slurm_dir/download.XXXXXX")
+	quietly env -C "$work" apt-get download munge slurm-client slurmctld \
+		slurmd slurm-wlm-basic-plugins
+	find "$work" -name '*.deb' -exec dpkg-deb -x {} "$slurm_dir" \;
+	rm -r "$work"
+	# A daemon tells by its name which one it is.
+	for program in slurmstepd slurmctld slurmd; do
+		[[ -e $slurm_dir/usr/sbin/$program ]] ||
+			ln -s "$program-wlm" "$slurm_dir/usr/sbin/$program"
+	done
 }
 
 # build NAME [CONFIGURE OPTION...]: builds in $build_dir/NAME, and installs in

@@ -1,24 +1,41 @@
 #!/bin/bash
 # Builds nicaff four ways and runs the tests.
 #
-# Usage: scripts/test.sh [--guest] [PYTEST OPTION...]
-#   --guest  also runs the tests on a real kernel, in QEMU
+# Usage: scripts/test.sh [--guest] [--stacks] [PYTEST OPTION...]
+#   --guest   also runs the tests on a real kernel, in QEMU
+#   --stacks  also runs those with Slurm, torchrun, Open MPI 5 and UCX
 #
 # NICAFF_BUILD names the build directory (build).  NICAFF_LIBFABRICS lists
 # further libfabric versions to test, as library directories joined by colons.
+# NICAFF_CONDA and NICAFF_SLURM name where --stacks keeps its programs (conda
+# and slurm, in the build directory).
 set -euo pipefail
 cd "$(dirname "$0")/.."
 . scripts/common.sh
 
 suites=(test/system)
+guest_packages=(qemu-system-x86 busybox-static iproute2 kmod cpio
+	ibverbs-providers)
 need "${build_packages[@]}" "${simulator_packages[@]}" g++ libcmocka-dev \
 	python3-pytest python3-pytest-xdist hwloc strace valgrind graphviz
-if [[ ${1-} == --guest ]]; then
+while (($#)); do
+	case $1 in
+	--guest)
+		need "${guest_packages[@]}" openmpi-bin libopenmpi-dev
+		;;
+	--stacks)
+		need "${guest_packages[@]}"
+		need_slurm
+		need_conda pytorch pytorch-cpu
+		need_conda openmpi openmpi=5 ucx
+		;;
+	*)
+		break
+		;;
+	esac
+	suites+=("test/${1#--}")
 	shift
-	suites+=(test/guest)
-	need qemu-system-x86 busybox-static iproute2 kmod cpio \
-		ibverbs-providers openmpi-bin libopenmpi-dev
-fi
+done
 test/nodesim/nodesim test/nodes/nvidia-dgx-1.json true
 
 step "Building"

@@ -1,0 +1,28 @@
+"""Where scripts/test.sh --stacks puts the real programs, and what their tests share."""
+import os
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+
+from harness import BUILD_DIR
+
+CONDA = Path(os.environ.get("NICAFF_CONDA", BUILD_DIR / "conda")).resolve()
+SLURM = Path(os.environ.get("NICAFF_SLURM", BUILD_DIR / "slurm")).resolve()
+OPEN_MPI = CONDA / "openmpi"
+PYTORCH = CONDA / "pytorch"
+
+NO_PLUGIN = {"FI_PROVIDER_PATH": "/nonexistent"}
+
+
+def known_fault(reason):
+    return pytest.mark.xfail(reason=reason, strict=True, raises=AssertionError)
+
+
+@contextmanager
+def without_nicaff():
+    """A failure in here is the rig's, and must not pass for a known fault."""
+    try:
+        yield
+    except AssertionError as error:
+        pytest.fail(f"it fails even without nicaff: {error}")

@@ -1,0 +1,147 @@
+"""Open MPI 5 and UCX in the guest, judged by each device's packet counters."""
+import re
+import subprocess
+
+import pytest
+
+import guest as rig
+from guest import OWN_NICS
+from stacks import NO_PLUGIN, OPEN_MPI, known_fault, without_nicaff
+
+# One worker runs every guest, since ranks that spin slow each other badly.
+pytestmark = pytest.mark.xdist_group("guest")
+
+EXEC = "fi_affinity exec --"
+PACKETS_PER_MIB = 1024
+
+MPIRUN = f"'{OPEN_MPI}/bin/mpirun' --allow-run-as-root -n 4"
+OVER_OFI = f"{MPIRUN} --mca pml cm --mca mtl ofi"
+
+# Open MPI keeps UCX for Mellanox devices unless told, and on one node UCX prefers shared memory.
+OVER_UCX = (f"UCX_TLS=rc,self {MPIRUN} --mca pml ucx --mca pml_ucx_tls any "
+            "--mca pml_ucx_devices any")
+
+
+@pytest.fixture(scope="module")
+def app(tmp_path_factory):
+    # Its mpicc wants conda's compiler.
+    program = tmp_path_factory.mktemp("programs") / "take_turns"
+    subprocess.run(["cc", "-o", program, rig.HERE / "take_turns.c", f"-I{OPEN_MPI}/include",
+                    f"-L{OPEN_MPI}/lib", f"-Wl,-rpath,{OPEN_MPI}/lib", "-lmpi"], check=True)
+    return f"'{program}'"
+
+
+@pytest.fixture(scope="module")
+def guest(app, tmp_path_factory):
+    """Comes after the program, because the guest caches the host's files."""
+    running = rig.Guest(tmp_path_factory.mktemp("guest"))
+    yield running
+    running.stop()
+
+
+def carriers(done):
+    """For each of four ranks, the devices that carried its 1 MiB, joined by "+"."""
+    nics = [[], [], [], []]
+    for rank, nic, packets in re.findall(r"^(\d) (\S+) (\d+)$", done.stdout, re.M):
+        # UCX stripes over two devices.  The others send a few acknowledgements.
+        if int(packets) >= PACKETS_PER_MIB // 4:
+            nics[int(rank)].append(nic)
+    assert all(nics)
+    return ["+".join(names) for names in nics]
+
+
+def run_stock(guest, script, **variables):
+    """The job must work without nicaff, and not find its NICs by chance."""
+    with without_nicaff():
+        assert carriers(guest.run(script, **variables, **NO_PLUGIN)) != OWN_NICS
+
+
+class TestOverOfi:
+    @pytest.fixture(scope="class", autouse=True)
+    def stock(self, guest, app):
+        run_stock(guest, f"{OVER_OFI} {app}")
+
+    def test_the_plugin_gives_each_rank_its_own_nic(self, guest, app):
+        done = guest.run(f"""{OVER_OFI} -x FI_PROVIDER_PATH -x FI_VERBS_AFFINITY_DEVICE \\
+            -x FI_VERBS_NIC_AFFINITY_POLICY -x FI_VERBS_NIC_AFFINITY_LIMIT {app}""",
+                         policy="auto", device="gpu:rank", limit=1)
+        assert carriers(done) == OWN_NICS
+
+    def test_exec_with_a_limit_gives_each_rank_its_own_nic(self, guest, app):
+        assert carriers(guest.run(f"{OVER_OFI} fi_affinity exec --limit 1 -- {app}")) == OWN_NICS
+
+    @known_fault("ranks on a wrong NIC, in silence")
+    def test_exec_is_right_or_gives_the_option(self, guest, app):
+        done = guest.run(f"{OVER_OFI} {EXEC} {app}")
+        assert carriers(done) == OWN_NICS or "--limit" in done.stderr
+
+    @known_fault("ranks on a wrong NIC, in silence")
+    def test_exec_is_right_or_says_that_the_plugin_is_missing(self, guest, app):
+        done = guest.run(f"{OVER_OFI} {EXEC} {app}", **NO_PLUGIN)
+        assert carriers(done) == OWN_NICS or "FI_PROVIDER_PATH" in done.stderr
+
+
+def test_exec_gives_each_ucx_rank_its_own_nic(guest, app):
+    run_stock(guest, f"{OVER_UCX} {app}")
+    assert carriers(guest.run(f"{OVER_UCX} {EXEC} {app}")) == OWN_NICS
+
+
+def set_addresses(guest, addresses):
+    """Replaces each interface's address, and waits for the GID that the kernel makes of it."""
+    script = ""
+    for name, address in addresses.items():
+        gid = "ffff:{:02x}{:02x}:{:02x}{:02x}".format(*map(int, address.split("/")[0].split(".")))
+        script += f"""ip -4 address flush dev {name}
+            ip address add {address} dev {name}
+            until grep -qs {gid} /sys/class/infiniband/rxe_{name}/ports/1/gids/?; do sleep 0.1; done
+            """
+    guest.run(script)
+
+
+class TestOnASubnetForEachNic:
+    @pytest.fixture(scope="class", autouse=True)
+    def subnets(self, guest):
+        listed = guest.run("ip -4 -oneline address show scope global").stdout
+        before = dict(re.findall(r"(\S+) +inet (\S+)", listed))
+        try:
+            with without_nicaff():
+                set_addresses(guest, {name: f"192.0.2.{16 * index + 1}/28"
+                                      for index, name in enumerate(before)})
+            yield
+        finally:
+            set_addresses(guest, before)
+
+    def test_routed_rails_keep_each_ucx_rank_on_its_own(self, guest, app):
+        run_stock(guest, f"{OVER_UCX} {app}")
+        assert carriers(guest.run(f"{OVER_UCX} {EXEC} {app}")) == OWN_NICS
+
+    @known_fault("Destination is unreachable")
+    def test_rails_that_are_apart_still_connect(self, guest, app):
+        run_stock(guest, f"{OVER_UCX} {app}", UCX_IB_ROCE_LOCAL_SUBNET="y")
+        done = guest.run(f"{OVER_UCX} {EXEC} {app}", UCX_IB_ROCE_LOCAL_SUBNET="y")
+        assert set("+".join(carriers(done)).split("+")) <= set(OWN_NICS)
+
+
+def perftest(guest, prefix="", **variables):
+    """Sends 1 MiB; gives the RDMA devices' packet counts."""
+    command = f"{prefix} '{OPEN_MPI}/bin/ucx_perftest' -p 13337"
+    return guest.traffic(f"""{command} &
+        until ss -Hltn sport = 13337 | grep -q .; do kill -0 $!; sleep 0.1; done
+        {command} 127.0.0.1 -t tag_bw -s 65536 -n 16 -w 1
+        wait $!""", **variables)
+
+
+def test_ucx_perftest_sends_on_the_gpus_own_nic(guest):
+    with without_nicaff():
+        assert OWN_NICS[2] not in perftest(guest, UCX_TLS="rc")
+    sent = perftest(guest, "fi_affinity exec --device gpu:2 --", UCX_TLS="rc")
+    assert list(sent) == [OWN_NICS[2]]
+    assert sent[OWN_NICS[2]] >= PACKETS_PER_MIB
+
+
+@known_fault("UCX is given RDMA devices alone")
+@pytest.mark.parametrize("transports", ["tcp", "^ib,sm"])
+def test_ucx_perftest_works_without_rdma(guest, transports):
+    with without_nicaff():
+        assert not perftest(guest, UCX_TLS=transports)
+    assert not perftest(guest, EXEC, UCX_TLS=transports)
