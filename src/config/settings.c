@@ -5,6 +5,7 @@
 #include "base/array.h"
 #include "base/span.h"
 #include "config/settings.h"
+#include "read/nccl_conf.h"
 
 const struct setting_name setting_names[SETTING_COUNT] = {
 	[SETTING_POLICY] = {"FI_VERBS_NIC_AFFINITY_POLICY",
@@ -88,9 +89,20 @@ static int set(struct settings *settings, enum setting setting,
 {
 	struct span text = span_trim(span_of(value));
 	char *copy = NULL, *old = settings->values[setting];
+	struct nccl_value in_file;
 
-	if (!text.len && setting == SETTING_TOPOLOGY)
-		text = span_trim(span_of(secure_getenv("NCCL_TOPO_FILE")));
+	if (!text.len && setting == SETTING_TOPOLOGY) {
+		int ret = 0;
+
+		/* HOME: getpwuid() may load libraries and ask a server. */
+		value = secure_getenv("NCCL_TOPO_FILE");
+		if (!value)
+			ret = nccl_conf_read("NCCL_TOPO_FILE",
+					     secure_getenv("HOME"), &in_file);
+		if (ret)
+			return ret;
+		text = span_trim(span_of(value ? value : in_file.text));
+	}
 	if (text.len) {
 		copy = strndup(text.text, text.len);
 		if (!copy)
