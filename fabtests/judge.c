@@ -136,26 +136,13 @@ static const char *judge_list(const struct test_case *test,
 	return NULL;
 }
 
-static bool is_auto(const struct test_case *test)
-{
-	const char *policy = test->variables.policy;
-
-	return policy && !strcmp(policy, "auto");
-}
-
 const char *judge(const struct test_case *test, const struct machine *machine,
 		  const struct target *target, const struct observation *seen)
 {
-	const struct test_case as_none = {.warning = "without it"};
 	const char *failure;
 
 	if (!seen->attached)
 		return "the plugin is not loaded; check FI_PROVIDER_PATH";
-
-	/* Built without hwloc, auto must say so and act as none. */
-	if (test->effect != ORDER_AS_EXPECTED && is_auto(test) &&
-	    strstr(seen->warning, "needs hwloc"))
-		test = &as_none;
 
 	failure = judge_warnings(test, seen);
 	if (failure)

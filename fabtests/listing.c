@@ -109,7 +109,7 @@ void variables_export(const struct variables *variables)
 	set("FI_VERBS_NIC_AFFINITY_TREE", NULL);
 	set("FI_VERBS_NIC_AFFINITY_VERBOSE", NULL);
 	set("LOCAL_RANK", rank);
-	unsetenv("NCCL_TOPO_FILE");
+	set("NCCL_TOPO_FILE", NULL); /* empty, to hide NCCL's files too */
 	unsetenv("FI_LOG_LEVEL");
 }
 
@@ -148,17 +148,21 @@ static bool read_results(FILE *in, struct observation *seen)
 	       read_listing(in, &seen->rescanned);
 }
 
-/*
- * What the plugin did not write is passed on.  So is its warning about NICs
- * with no address, which is the machine's doing and no setting's.
- */
+/* NICs with no address, and an old libmlx5, are no setting's doing. */
+static bool is_about_machine(const char *warning)
+{
+	return strstr(warning, "cannot connect") ||
+	       strstr(warning, "Data Direct");
+}
+
+/* Every other line is passed on. */
 static void read_warnings(FILE *in, struct observation *seen)
 {
 	char line[sizeof(seen->warning)];
 
 	rewind(in);
 	while (fgets(line, sizeof(line), in)) {
-		if (!strstr(line, "nicaff: ") || strstr(line, "IP address"))
+		if (!strstr(line, "nicaff: ") || is_about_machine(line))
 			fputs(line, stderr);
 		else if (!seen->warnings++)
 			snprintf(seen->warning, sizeof(seen->warning), "%.*s",

@@ -103,6 +103,11 @@ def test_a_nic_without_an_address_fails_no_case(derive, case):
     PLAIN.run(derive(DGX1, with_nics(mlx5_3={"ip": False})), PROGRAM, "--test", case)
 
 
+def test_an_old_libmlx5_fails_no_case():
+    done = PLAIN.run("gb300-data-direct", PROGRAM, "--test", "auto", NODESIM_MLX5="lacks")
+    assert "Data Direct" in done.stderr
+
+
 # runfabtests.sh's calls
 
 ANY_ORDER = ["manual_sanity", "auto_sanity"]
