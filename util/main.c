@@ -12,9 +12,14 @@ int main(int argc, char **argv)
 	struct invocation invocation = {0};
 	int status;
 
-	setlocale(LC_CTYPE, "");
 	options_parse(&invocation.options, argc, argv);
 	invocation_start(&invocation);
+
+	/*
+	 * Not earlier: libfabric names its variables with toupper(), which in
+	 * Turkish does not make an I of an i.
+	 */
+	setlocale(LC_CTYPE, "");
 	status = invocation.options.command->run(&invocation);
 	snapshot_free(&invocation.snapshot);
 	options_free(&invocation.options);

@@ -20,12 +20,16 @@ struct printable printable(const char *text)
 {
 	json_t *utf8 = json_string(text);
 	struct printable out = {""};
+	bool in_c1 = false;
 	size_t len = 0;
 
 	for (; *text && len + sizeof("\\xff") < sizeof(out.text); text++) {
 		unsigned char c = (unsigned char) *text;
 
-		if (c < ' ' || c == 0x7f || (c > 0x7f && !utf8))
+		/* Both bytes of U+0080 to U+009F. */
+		in_c1 = c == 0xc2 ? (unsigned char) text[1] <= 0x9f :
+				    in_c1 && c >= 0x80 && c <= 0x9f;
+		if (c < ' ' || c == 0x7f || in_c1 || (c > 0x7f && !utf8))
 			len += (size_t) sprintf(out.text + len, "\\x%02x", c);
 		else
 			out.text[len++] = *text;
