@@ -2,147 +2,123 @@
 /* env and exec: putting the pins into an environment. */
 #include <err.h>
 #include <errno.h>
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "commands.h"
-#include "pins.h"
 #include "output/text.h"
-
-/*
- * Holds a hash for each variable that we set, so that a second run inside the
- * first can tell those from the user's own and replace them.
- */
-#define MARKS_VARIABLE "NICAFF_PINNED"
+#include "pins/formats.h"
+#include "pins/pipes.h"
+#include "pins/stacks.h"
 
 /* As a shell has them. */
 #define EXIT_CANNOT_RUN 126
 #define EXIT_NOT_FOUND 127
 
-struct mark {
-	char text[10];
-};
-
-/* A NULL value unsets the variable. */
-typedef void export_fn(const char *variable, const char *value);
-
-static struct mark mark_of(const char *variable, const char *value)
+static struct wishes read_wishes(const struct options *options)
 {
-	struct mark mark;
+	struct wishes wishes = wishes_of_outer_run();
+	bool per_node = option_value(options, "per-node");
 
-	snprintf(mark.text, sizeof(mark.text), "%08" PRIx32 ".",
-		 text_hash(variable) ^ text_hash(value));
-	return mark;
+	options_exclude(options, "nccl-per-rank", "nccl-per-node");
+	options_exclude(options, "nccl-per-rank", "per-node");
+	if (option_value(options, "force"))
+		wishes = (struct wishes){.force = true};
+	wishes.per_node |= per_node;
+	if (option_value(options, "nccl-per-rank"))
+		wishes.nccl_per_rank = true;
+	else if (per_node || option_value(options, "nccl-per-node"))
+		wishes.nccl_per_rank = false;
+	return wishes;
 }
 
-static bool is_from_outer_run(const char *variable)
+static struct pinning start_pinning(struct invocation *invocation)
 {
-	const char *marks = getenv(MARKS_VARIABLE), *value = getenv(variable);
-
-	return marks && value && strstr(marks, mark_of(variable, value).text);
-}
-
-static bool is_device(const struct pin *pin)
-{
-	return pin->variable == setting_names[SETTING_DEVICE].variable;
-}
-
-static bool must_stay(struct invocation *invocation, const struct pin *pin)
-{
-	const char *old = getenv(pin->variable);
-	struct reports reports = {0};
-
-	if (!old || !*old || pin->from_option ||
-	    option_value(&invocation->options, "force") ||
-	    is_from_outer_run(pin->variable))
-		return false;
-
-	/* The device that is set is the one that the choice was made for. */
-	if (pin->value && !span_is(span_of(old), pin->value) && !is_device(pin))
-		report_add(&reports, REPORT_BAD_SETTING, "--force replaces it",
-			   "%s is already set, so it stays", pin->variable);
-	invocation_say(invocation, &reports);
-	return true;
-}
-
-static bool export_pins(struct invocation *invocation, export_fn *export)
-{
-	char marks[PINS_MAX * sizeof(struct mark)] = "";
-	struct pins pins;
-	bool chose;
-
 	invocation->voice.say = say_on_stderr;
 	if (!invocation->options.settings[SETTING_DEVICE] &&
 	    is_from_outer_run(setting_names[SETTING_DEVICE].variable))
 		unless_short(
 			settings_give(&invocation->snapshot.config.settings,
 				      SETTING_DEVICE, NULL));
-	chose = pins_make(&pins, invocation);
-
-	for (const struct pin *pin = pins.items; pin < pins.items + pins.count;
-	     pin++) {
-		if (must_stay(invocation, pin) ||
-		    (!pin->value && !getenv(pin->variable)))
-			continue;
-		export(pin->variable, pin->value);
-
-		/* What the user asked for holds for inner runs too. */
-		if (pin->value &&
-		    (is_device(pin) ? pins.follows_rank : !pin->from_option))
-			strcat(marks, mark_of(pin->variable, pin->value).text);
-	}
-	if (chose)
-		export(MARKS_VARIABLE, marks);
-	pins_free(&pins);
-	return chose;
+	return (struct pinning){.invocation = invocation,
+				.wishes = read_wishes(&invocation->options)};
 }
 
-static void print_for_shell(const char *variable, const char *value)
+/* What a shortage has cut short stays in the buffer. */
+static void succeed_anyway(int status, void *arg)
 {
-	if (!value) {
-		printf("unset %s\n", variable);
-		return;
-	}
-	printf("export %s='", variable);
-	for (; *value; value++) {
-		if (*value == '\'')
-			fputs("'\\''", stdout);
-		else
-			putchar(*value);
-	}
-	puts("'");
+	(void) arg;
+	if (status)
+		_exit(EXIT_SUCCESS);
 }
 
 static int run_env(struct invocation *invocation)
 {
-	return export_pins(invocation, print_for_shell) ? EXIT_SUCCESS :
-							  EXIT_FAILURE;
+	const struct format *format =
+		format_named(option_value(&invocation->options, "format"));
+	struct pinning pinning = start_pinning(invocation);
+	struct pins changes;
+	bool pinned;
+
+	if (format->must_succeed)
+		on_exit(succeed_anyway, NULL);
+	pinned = !pipes_refuse(&invocation->snapshot.config.settings) &&
+		 pin_all_stacks(&pinning);
+	changes = changes_for(&pinning.pins, pinning.wishes);
+	pinned &= format_print(format, &changes);
+	pins_free(&changes);
+	pins_free(&pinning.pins);
+	return pinned || format->must_succeed ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
-static void set_variable(const char *variable, const char *value)
+/* Returns only if it cannot. */
+static int become(char **program)
 {
-	if (value ? setenv(variable, value, 1) : unsetenv(variable))
-		need_memory(NULL);
-}
-
-static int run_exec(struct invocation *invocation)
-{
-	char **program = invocation->options.operands;
 	int error;
 
-	/* A job that runs unpinned, and was told why, beats one that fails. */
-	export_pins(invocation, set_variable);
 	execvp(program[0], program);
 	error = errno;
 	warnx("cannot run %s: %s", printable(program[0]).text, strerror(error));
 	return error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
 }
 
+/* A job that runs unpinned, and was told why, beats one that fails. */
+static void run_anyway(int status, void *program)
+{
+	if (status == EXIT_FAILURE)
+		_exit(become(program));
+}
+
+static int run_exec(struct invocation *invocation)
+{
+	struct pinning pinning = start_pinning(invocation);
+	struct pins changes;
+
+	on_exit(run_anyway, invocation->options.operands);
+	pipes_copy(&invocation->snapshot.config.settings, &pinning.pins);
+	pin_all_stacks(&pinning);
+	changes = changes_for(&pinning.pins, pinning.wishes);
+	for (size_t i = 0; i < changes.count; i++) {
+		const struct pin *pin = &changes.items[i];
+
+		if (pin->value ? setenv(pin->variable, pin->value, 1) :
+				 unsetenv(pin->variable))
+			need_memory(NULL);
+	}
+	pins_free(&changes);
+	pins_free(&pinning.pins);
+
+	return become(invocation->options.operands);
+}
+
+/* exec has all but the first. */
 static const struct command_option options[] = {
+	{"format", "NAME", "sh (the default), slurm or dotenv"},
 	{"force", NULL, "replace variables that are set"},
-	{"nccl-per-node", NULL, "give NCCL the NICs of all GPUs"},
+	{"per-node", NULL, "give every stack the NICs of all GPUs"},
+	{"nccl-per-rank", NULL, "give NCCL this rank's NICs alone"},
+	{"nccl-per-node", NULL, "give NCCL those of all GPUs (the default)"},
 	{0},
 };
 
@@ -158,6 +134,6 @@ const struct command exec_command = {
 	.operands = OPERANDS_PROGRAM,
 	.operand = "-- COMMAND...",
 	.help = "run a command with those variables",
-	.options = options,
+	.options = options + 1,
 	.run = run_exec,
 };

@@ -43,15 +43,31 @@ static int slurm_list_entry(const char *variable)
 	return UNKNOWN;
 }
 
-/* "2", or with a type "a100:2". */
+/* "2", or with a type "a100:2".  A direct srun has only "gpu:per_task:2". */
 static int slurm_gpus_per_task(void)
 {
-	struct span rest = span_of(getenv("SLURM_GPUS_PER_TASK")), field;
+	struct span rest = span_of(getenv("SLURMD_TRES_BIND")), field;
+	bool of_gpus = false;
 	int count = UNKNOWN;
 
+	while (span_next(&rest, ":,+/", &field)) {
+		of_gpus |= span_is(field, "gpu");
+		if (of_gpus && span_is(field, "per_task") &&
+		    span_next(&rest, ":,+", &field) &&
+		    span_to_int(field, &count))
+			return count;
+	}
+	rest = span_of(getenv("SLURM_GPUS_PER_TASK"));
 	while (span_next(&rest, ":", &field))
 		span_to_int(field, &count);
 	return count;
+}
+
+static bool is_outside_steps(void)
+{
+	return !getenv("SLURM_STEP_TASKS_PER_NODE") &&
+	       !getenv("SLURM_STEP_ID") &&
+	       span_is(span_of(getenv("ENVIRONMENT")), "BATCH");
 }
 
 static int slurm_tasks(void)
@@ -59,8 +75,7 @@ static int slurm_tasks(void)
 	int tasks = slurm_list_entry("SLURM_STEP_TASKS_PER_NODE");
 
 	/* A batch script runs once, whatever the job asked for. */
-	if (tasks == UNKNOWN && !getenv("SLURM_STEP_ID") &&
-	    span_is(span_of(getenv("ENVIRONMENT")), "BATCH"))
+	if (is_outside_steps())
 		return 1;
 	/* Tasks that were each given several GPUs do not share them. */
 	if (slurm_gpus_per_task() > 1)
@@ -89,19 +104,46 @@ static const struct {
 	[LAUNCHER_SLURM] = {.count = slurm_tasks},
 };
 
-static int count_tasks(void)
+static int count_tasks(enum launcher launcher)
 {
-	for (enum launcher i = 0; i < LAUNCHER_COUNT; i++)
-		if (launcher_rank(i) != UNKNOWN)
-			return task_counts[i].count ?
-				       task_counts[i].count() :
-				       launcher_number(task_counts[i].variable);
-	return 1;
+	return task_counts[launcher].count ?
+		       task_counts[launcher].count() :
+		       launcher_number(task_counts[launcher].variable);
 }
 
-bool task_has_several_gpus(size_t gpu_count)
+static enum launcher next_launcher(enum launcher from)
 {
-	int tasks = count_tasks();
+	while (from < LAUNCHER_COUNT && launcher_rank(from) == UNKNOWN)
+		from++;
+	return from;
+}
 
-	return tasks > 0 && (size_t) tasks < gpu_count;
+bool task_is_batch_script(void)
+{
+	return next_launcher(0) == LAUNCHER_SLURM && is_outside_steps();
+}
+
+bool task_is_launched(void)
+{
+	return next_launcher(0) != LAUNCHER_COUNT && !task_is_batch_script();
+}
+
+bool task_may_start_workers(size_t gpu_count)
+{
+	enum launcher launcher = next_launcher(0);
+	int tasks = launcher == LAUNCHER_COUNT ? 1 : count_tasks(launcher);
+
+	if (launcher == LAUNCHER_TORCHRUN) {
+		enum launcher outer = next_launcher(launcher + 1);
+
+		/* Its workers take a GPU each, however many are left over. */
+		if (tasks > 1)
+			return false;
+
+		/* A container's hook copies the rank, but not the count. */
+		if (tasks == UNKNOWN && outer != LAUNCHER_COUNT &&
+		    launcher_rank(outer) == launcher_rank(launcher))
+			tasks = count_tasks(outer);
+	}
+	return gpu_count ? tasks > 0 && (size_t) tasks < gpu_count : tasks == 1;
 }

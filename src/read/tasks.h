@@ -6,10 +6,16 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+/* Slurm gives a batch script a rank, although it is yet to start its tasks. */
+bool task_is_batch_script(void);
+
+/* Whether a launcher started this process as one of a job's ranks. */
+bool task_is_launched(void);
+
 /*
- * Whether the launcher leaves this process several of its gpu_count GPUs, so
- * that it may start a worker for each.
+ * Whether the launcher leaves this process several of its gpu_count GPUs, or
+ * with none the whole node, so that it may start workers of its own.
  */
-bool task_has_several_gpus(size_t gpu_count);
+bool task_may_start_workers(size_t gpu_count);
 
 #endif

@@ -15,13 +15,9 @@ PYTORCH = CONDA / "pytorch"
 NO_PLUGIN = {"FI_PROVIDER_PATH": "/nonexistent"}
 
 
-def known_fault(reason):
-    return pytest.mark.xfail(reason=reason, strict=True, raises=AssertionError)
-
-
 @contextmanager
 def without_nicaff():
-    """A failure in here is the rig's, and must not pass for a known fault."""
+    """Says of a failure in here that it is the rig's."""
     try:
         yield
     except AssertionError as error:

@@ -5,14 +5,11 @@ from harness import device_of
 from jobs import (ALL, ENROOT, ONE_EACH, TWO_EACH, assert_one_nccl_list, assert_own_nics, ports,
                   sbatch)
 from machines import H100_NICS, without
-from stacks import known_fault
 
 PER_NODE = "srun --ntasks-per-node=8 --gpus-per-node=8"
 ONE_PER_TASK = "srun -n8 --gpus-per-task=1"
 TWO_PER_TASK = "srun -n4 --gpus-per-task=2"
 ONE_TASK = "srun -n1 --gpus-per-node=8"
-
-no_slurm_format = known_fault("env has no --format")
 
 
 # The plugin alone
@@ -30,8 +27,7 @@ def test_the_plugin_gives_each_task_its_own_nic(launch, srun):
 @pytest.mark.parametrize("script, gpus", [
     pytest.param(f"{PER_NODE} $EXEC $WORKER", ONE_EACH, id="gpus-per-node"),
     pytest.param(f"{ONE_PER_TASK} $EXEC $WORKER", ONE_EACH, id="one-per-task"),
-    pytest.param(f"{TWO_PER_TASK} $EXEC $WORKER", TWO_EACH, id="two-per-task",
-                 marks=known_fault("one NIC for both GPUs")),
+    pytest.param(f"{TWO_PER_TASK} $EXEC $WORKER", TWO_EACH, id="two-per-task"),
     pytest.param(f"{ONE_TASK} $EXEC $WORKER", [ALL], id="one-task"),
     pytest.param(f"$EXEC {PER_NODE} $EXEC $WORKER", ONE_EACH, id="exec-on-both-sides"),
     pytest.param(sbatch("-n8 --gpus-per-node=8", "$EXEC $WORKER"), [ALL], id="batch-script"),
@@ -39,34 +35,29 @@ def test_the_plugin_gives_each_task_its_own_nic(launch, srun):
     pytest.param(sbatch("-n4 --gpus-per-task=2", "srun $EXEC $WORKER"), TWO_EACH,
                  id="batch-step-two-per-task"),
     pytest.param(f"{PER_NODE} {ENROOT} $EXEC $WORKER", ONE_EACH, id="enroot"),
-    pytest.param(f"{ONE_TASK} {ENROOT} $EXEC $WORKER", [ALL], id="enroot-one-task",
-                 marks=known_fault("LOCAL_RANK alone hides Slurm's task count")),
+    pytest.param(f"{ONE_TASK} {ENROOT} $EXEC $WORKER", [ALL], id="enroot-one-task"),
 ])
 def test_exec_gives_each_task_its_gpus_nics(launch, script, gpus):
     assert_own_nics(launch(script), gpus)
 
 
-@known_fault("fewer tasks than GPUs get all NICs, whatever the option says")
 def test_naming_the_ranks_gpu_gives_a_task_that_ones_nic(launch):
     workers = launch("srun -n4 --gpus-per-node=8 $EXEC $WORKER", "--device gpu:rank")
     assert_own_nics(workers, ONE_EACH[:4])
 
 
 @pytest.mark.parametrize("srun", [PER_NODE, ONE_PER_TASK])
-@pytest.mark.parametrize("options", [
-    pytest.param("", marks=known_fault("a list for each rank"), id="default"), "--nccl-per-node"])
+@pytest.mark.parametrize("options", ["", "--nccl-per-node"])
 def test_nccl_gets_one_list_for_the_node(launch, srun, options):
     assert_one_nccl_list(launch(f"{srun} $EXEC $WORKER", options))
 
 
-@known_fault("there is no --nccl-per-rank")
 def test_nccl_gets_a_list_for_each_rank_when_asked(launch):
     workers = launch(f"{PER_NODE} $EXEC $WORKER", "--nccl-per-rank")
     assert ([worker.variables["NCCL_IB_HCA"] for worker in workers]
             == [f"={nic}:1" for nic in H100_NICS])
 
 
-@known_fault("there is no --per-node")
 def test_every_stack_gets_the_nodes_list_when_asked(launch):
     workers = launch(f"{PER_NODE} $EXEC $WORKER", "--per-node")
     assert_one_nccl_list(workers)
@@ -82,7 +73,6 @@ def with_second_ports(node):
                                 "path": [*bridges, f"{address[:-1]}1"]})
 
 
-@known_fault("one port of each card")
 def test_a_task_gets_both_ports_of_its_card(launch, derive):
     launch.node = derive(launch.node, with_second_ports)
     workers = launch(f"{PER_NODE} $EXEC $WORKER")
@@ -96,7 +86,6 @@ def test_a_task_gets_both_ports_of_its_card(launch, derive):
 # The TaskProlog
 
 
-@no_slurm_format
 @pytest.mark.parametrize("script, gpus", [
     pytest.param(f"{PER_NODE} $WORKER", ONE_EACH, id="gpus-per-node"),
     pytest.param(f"{ONE_PER_TASK} $WORKER", ONE_EACH, id="one-per-task"),
@@ -112,21 +101,18 @@ def test_the_task_prolog_alone_pins_each_task(launch, script, gpus):
     assert_one_nccl_list(workers)
 
 
-@no_slurm_format
 def test_the_task_prolog_unsets_what_no_longer_holds(launch):
     # The outer run sees one GPU, and sets variables that suit only a single NIC.
     workers = launch(f"CUDA_VISIBLE_DEVICES=3 $EXEC {ONE_TASK} $WORKER", prolog=True)
     assert_own_nics(workers, [ALL])
 
 
-@no_slurm_format
 def test_the_task_prolog_leaves_the_users_choice(launch):
     workers = launch(f"{PER_NODE} $WORKER", prolog=True, NCCL_IB_HCA="^mlx5_1")
     assert {worker.variables["NCCL_IB_HCA"] for worker in workers} == {"^mlx5_1"}
     assert_own_nics(workers, ONE_EACH)
 
 
-@no_slurm_format
 def test_the_task_prolog_lets_a_job_run_on_a_node_without_nics(launch, derive):
     # Slurm fails a task whose prolog does.
     launch.node = derive(launch.node, without("nic"))

@@ -3,7 +3,6 @@ import pytest
 
 from jobs import ALL, ENROOT, ONE_EACH, assert_one_nccl_list, assert_own_nics
 from machines import H100_NICS
-from stacks import known_fault
 
 SRUN = "srun -n1 --gpus-per-node=8"
 TORCHRUN = "torchrun --nproc-per-node 8 worker.py"
@@ -13,22 +12,17 @@ def around_exec(workers=8):
     return f"torchrun --nproc-per-node {workers} --no-python $EXEC $WORKER"
 
 
-four_of_eight = known_fault("fewer workers than GPUs get all NICs")
-
-
 @pytest.mark.parametrize("script, gpus", [
     pytest.param(around_exec(), ONE_EACH, id="alone"),
     pytest.param(f"{SRUN} {around_exec()}", ONE_EACH, id="srun"),
     pytest.param(f"{SRUN} $EXEC {around_exec()}", ONE_EACH, id="exec-on-both-sides"),
-    pytest.param(around_exec(4), ONE_EACH[:4], id="four-workers", marks=four_of_eight),
-    pytest.param(f"{SRUN} {around_exec(4)}", ONE_EACH[:4], id="srun-four-workers",
-                 marks=four_of_eight),
+    pytest.param(around_exec(4), ONE_EACH[:4], id="four-workers"),
+    pytest.param(f"{SRUN} {around_exec(4)}", ONE_EACH[:4], id="srun-four-workers"),
 ])
 def test_exec_inside_gives_each_worker_its_own_nic(launch, script, gpus):
     assert_own_nics(launch(script), gpus)
 
 
-@known_fault("a list for each rank")
 def test_exec_inside_gives_nccl_one_list(launch):
     assert_one_nccl_list(launch(around_exec()))
 
@@ -36,10 +30,8 @@ def test_exec_inside_gives_nccl_one_list(launch):
 @pytest.mark.parametrize("script, prolog", [
     pytest.param(f"$EXEC {TORCHRUN}", False, id="alone"),
     pytest.param(f"{SRUN} $EXEC {TORCHRUN}", False, id="srun"),
-    pytest.param(f"{SRUN} {ENROOT} $EXEC {TORCHRUN}", False, id="enroot",
-                 marks=known_fault("eight workers on one NIC")),
-    pytest.param(f"{SRUN} {TORCHRUN}", True, id="task-prolog",
-                 marks=known_fault("env has no --format")),
+    pytest.param(f"{SRUN} {ENROOT} $EXEC {TORCHRUN}", False, id="enroot"),
+    pytest.param(f"{SRUN} {TORCHRUN}", True, id="task-prolog"),
 ])
 def test_pins_from_outside_leave_each_worker_the_choice(launch, script, prolog):
     workers = launch(script, prolog=prolog)

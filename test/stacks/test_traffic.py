@@ -6,7 +6,7 @@ import pytest
 
 import guest as rig
 from guest import OWN_NICS
-from stacks import NO_PLUGIN, OPEN_MPI, known_fault, without_nicaff
+from stacks import NO_PLUGIN, OPEN_MPI, without_nicaff
 
 # One worker runs every guest, since ranks that spin slow each other badly.
 pytestmark = pytest.mark.xdist_group("guest")
@@ -70,15 +70,13 @@ class TestOverOfi:
     def test_exec_with_a_limit_gives_each_rank_its_own_nic(self, guest, app):
         assert carriers(guest.run(f"{OVER_OFI} fi_affinity exec --limit 1 -- {app}")) == OWN_NICS
 
-    @known_fault("ranks on a wrong NIC, in silence")
-    def test_exec_is_right_or_gives_the_option(self, guest, app):
+    def test_exec_without_a_limit_gives_the_option_once(self, guest, app):
         done = guest.run(f"{OVER_OFI} {EXEC} {app}")
-        assert carriers(done) == OWN_NICS or "--limit" in done.stderr
+        assert carriers(done) and done.stderr.count("--limit 1") == 1
 
-    @known_fault("ranks on a wrong NIC, in silence")
-    def test_exec_is_right_or_says_that_the_plugin_is_missing(self, guest, app):
+    def test_exec_says_that_the_plugin_is_missing(self, guest, app):
         done = guest.run(f"{OVER_OFI} {EXEC} {app}", **NO_PLUGIN)
-        assert carriers(done) == OWN_NICS or "FI_PROVIDER_PATH" in done.stderr
+        assert carriers(done) and done.stderr.count("FI_PROVIDER_PATH") == 1
 
 
 def test_exec_gives_each_ucx_rank_its_own_nic(guest, app):
@@ -115,7 +113,6 @@ class TestOnASubnetForEachNic:
         run_stock(guest, f"{OVER_UCX} {app}")
         assert carriers(guest.run(f"{OVER_UCX} {EXEC} {app}")) == OWN_NICS
 
-    @known_fault("Destination is unreachable")
     def test_rails_that_are_apart_still_connect(self, guest, app):
         run_stock(guest, f"{OVER_UCX} {app}", UCX_IB_ROCE_LOCAL_SUBNET="y")
         done = guest.run(f"{OVER_UCX} {EXEC} {app}", UCX_IB_ROCE_LOCAL_SUBNET="y")
@@ -139,9 +136,27 @@ def test_ucx_perftest_sends_on_the_gpus_own_nic(guest):
     assert sent[OWN_NICS[2]] >= PACKETS_PER_MIB
 
 
-@known_fault("UCX is given RDMA devices alone")
 @pytest.mark.parametrize("transports", ["tcp", "^ib,sm"])
 def test_ucx_perftest_works_without_rdma(guest, transports):
     with without_nicaff():
         assert not perftest(guest, UCX_TLS=transports)
     assert not perftest(guest, EXEC, UCX_TLS=transports)
+
+
+def test_a_batch_script_may_choose_tcp_after_it_is_pinned(guest):
+    script = f"env SLURM_LOCALID=0 ENVIRONMENT=BATCH {EXEC} env UCX_TLS=tcp"
+    assert not perftest(guest, script)
+
+
+def test_ucx_keeps_the_tcp_that_it_is_asked_for(guest):
+    def devices(prefix):
+        done = guest.run(f"{prefix} '{OPEN_MPI}/bin/ucx_info' -p -u t", UCX_TLS="rc,tcp")
+        assert "WARN" not in done.stdout + done.stderr
+        return {transport: set(re.findall(rf" {transport}/(\S+)", done.stdout))
+                for transport in ("tcp", "rc_verbs")}
+
+    with without_nicaff():
+        stock = devices("")
+        assert stock["tcp"]
+    assert devices("fi_affinity exec --device gpu:2 --") == {
+        "tcp": stock["tcp"], "rc_verbs": {f"{OWN_NICS[2]}:1"}}
