@@ -42,7 +42,7 @@ def test_every_command_and_the_plugin_name_the_same_nic(name, tmp_path):
         for gpu; do
             export FI_VERBS_AFFINITY_DEVICE=$gpu
             fi_affinity explain $gpu > $gpu.explain &
-            fi_affinity exec -- printenv NCCL_IB_HCA > $gpu.exec &
+            fi_affinity exec -- printenv NVSHMEM_HCA_LIST > $gpu.exec &
             FI_VERBS_NIC_AFFINITY_POLICY=auto fi_info > $gpu.auto &
             FI_VERBS_NIC_AFFINITY_POLICY=manual FI_VERBS_NIC_AFFINITY_CONFIG=map \
                 fi_info > $gpu.manual &
@@ -59,7 +59,7 @@ def test_every_command_and_the_plugin_name_the_same_nic(name, tmp_path):
     for gpu, nic in by_json.items():
         assert nic in expect[gpu]
         assert first(f"{gpu}.explain", r" 1\. (\S+):") == nic
-        assert first(f"{gpu}.exec", r"=(.*):1\n") == nic
+        assert first(f"{gpu}.exec", r"(.*):1\n") == nic
         assert first(f"{gpu}.auto", r"domain: (\S+)") == nic
         assert first(f"{gpu}.manual", r"domain: (\S+)") == nic
     elsewhere = "nvidia-dgx-1" if name == A100 else A100
