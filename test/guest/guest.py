@@ -11,6 +11,7 @@ from typing import Optional
 from harness import PLAIN, SETTINGS
 
 HERE = Path(__file__).resolve().parent
+MPICH = Path(os.environ["NICAFF_MPICH"]).resolve() if os.environ.get("NICAFF_MPICH") else None
 
 # The machine that run-guest builds: each GPU in PCI order, and the NIC on its switch.
 GPUS = ["0000:43:00.0", "0000:47:00.0", "0000:83:00.0", "0000:87:00.0"]

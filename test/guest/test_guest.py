@@ -1,20 +1,16 @@
 """Real traffic on a real kernel, judged by each device's packet counters."""
 import json
-import os
 import re
-import subprocess
 from contextlib import contextmanager
-from pathlib import Path
 
 import pytest
 
-from guest import BOND, GPUS, HERE, OWN_NICS, Guest
+from guest import BOND, GPUS, HERE, MPICH, OWN_NICS
 from harness import PLAIN, device_of, load_node
 
 # One worker runs them all, so that they share a boot.
 pytestmark = pytest.mark.xdist_group("guest")
 
-MPICH = Path(os.environ["NICAFF_MPICH"]).resolve() if os.environ.get("NICAFF_MPICH") else None
 MACHINE = HERE / "machine.json"
 FIRST_IN_STOCK_ORDER = "rxe_nic0"
 RECIPE = {"policy": "auto", "device": "gpu:rank", "limit": 1}
@@ -23,38 +19,6 @@ GIGABIT = 10**9
 
 # RoCE's path MTU on an interface with the usual 1500 bytes.
 PACKETS_PER_MIB = 1024
-
-
-def pkg_config(module):
-    return subprocess.check_output(
-        ["pkg-config", "--cflags", "--libs", module], text=True,
-        env={**os.environ, "PKG_CONFIG_PATH": str(PLAIN.prefix / "lib/pkgconfig")}).split()
-
-
-@pytest.fixture(scope="module")
-def programs(tmp_path_factory):
-    """The folder of the programs that the tests compile."""
-    folder = tmp_path_factory.mktemp("programs")
-    builds = {
-        "multirail": [PLAIN.prefix / "share/doc/nicaff/examples/multirail.c",
-                      *pkg_config("nicaff")],
-        "openmpi": [HERE / "take_turns.c", *pkg_config("ompi-c")],
-    }
-    if MPICH:
-        # Its mpicc wants conda's compiler.
-        builds["mpich"] = [HERE / "take_turns.c", f"-I{MPICH}/include", f"-L{MPICH}/lib",
-                           f"-Wl,-rpath,{MPICH}/lib", "-lmpi"]
-    for name, arguments in builds.items():
-        subprocess.run(["cc", "-o", folder / name, *arguments], check=True)
-    return folder
-
-
-@pytest.fixture(scope="module")
-def guest(programs, tmp_path_factory):
-    """Comes after the programs, because the guest caches the host's files."""
-    running = Guest(tmp_path_factory.mktemp("guest"))
-    yield running
-    running.stop()
 
 
 def set_member(guest, state, mbps):
