@@ -123,3 +123,23 @@ const struct rank *choice_rank(const struct choices *choices,
 {
 	return row->ranks[nic - choices->machine->nics];
 }
+
+bool choice_owns(const struct choices *choices, const struct choice *row,
+		 const struct nic *nic)
+{
+	return row->own && choice_rank(choices, row, nic)->own;
+}
+
+bool choices_use(const struct choices *choices, const struct nic *nic)
+{
+	for (const struct choice *row = choices->rows;
+	     row < choices->rows + choices->count; row++) {
+		const struct rank *rank = choice_rank(choices, row, nic);
+
+		if (row->own &&
+		    (row->gpu ? rank->own > 0 :
+				rank->standing == STANDING_CANDIDATE))
+			return true;
+	}
+	return false;
+}

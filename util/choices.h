@@ -49,6 +49,15 @@ const struct nic *choice_first(const struct choice *row);
 const struct rank *choice_rank(const struct choices *choices,
 			       const struct choice *row, const struct nic *nic);
 
+bool choice_owns(const struct choices *choices, const struct choice *row,
+		 const struct nic *nic);
+
+/*
+ * Whether the plan gives the NIC to some GPU or, on a node without GPUs, might
+ * give it to some rank.
+ */
+bool choices_use(const struct choices *choices, const struct nic *nic);
+
 /* The forms of show other than its tables. */
 void show_json(const struct choices *choices);
 void show_dot(const struct choices *choices);

@@ -1,8 +1,10 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
+#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "fatal.h"
+#include "output/table.h"
 #include "output/text.h"
 
 static const struct {
@@ -150,6 +152,63 @@ struct cell cell_of_distance(struct distance distance)
 		snprintf(cell.text, sizeof(cell.text), "%s",
 			 distance_names[distance.kind].cell);
 	return cell;
+}
+
+char *list_of_set(const struct cpuset *set)
+{
+	char *text = NULL;
+	size_t size;
+	FILE *out = need_memory(open_memstream(&text, &size));
+
+	for (unsigned int first = cpuset_next(set, 0), last; first < CPUSET_MAX;
+	     first = cpuset_next(set, last + 1)) {
+		for (last = first; cpuset_has(set, last + 1);)
+			last++;
+		fprintf(out, "%s%u", ftell(out) ? "," : "", first);
+		if (last > first)
+			fprintf(out, "-%u", last);
+	}
+	fclose(out);
+	return need_memory(text);
+}
+
+/* It ends at a blank or else after a comma, so that no name is cut. */
+static size_t line_length(const char *text, size_t room)
+{
+	const char *end;
+
+	if (strlen(text) <= room)
+		return strlen(text);
+	end = memrchr(text, ' ', room + 1);
+	if (end)
+		return (size_t) (end - text);
+	end = memrchr(text, ',', room);
+	return end ? (size_t) (end + 1 - text) : strcspn(text, " ");
+}
+
+void print_wrapped(FILE *out, int indent, const char *fmt, ...)
+{
+	size_t width = table_screen_width();
+	const char *rest;
+	va_list args;
+	char *text;
+
+	va_start(args, fmt);
+	if (vasprintf(&text, fmt, args) < 0)
+		text = NULL;
+	va_end(args);
+
+	rest = need_memory(text);
+	for (size_t margin = 0; *rest; margin = (size_t) indent) {
+		size_t len =
+			line_length(rest, width > margin ? width - margin : 0);
+
+		while (len && rest[len - 1] == ' ')
+			len--;
+		fprintf(out, "%*s%.*s\n", (int) margin, "", (int) len, rest);
+		rest += len + strspn(rest + len, " ");
+	}
+	free(text);
 }
 
 const char *nic_state(const struct nic *nic)

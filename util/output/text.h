@@ -38,6 +38,13 @@ struct cell cell_of_id(int id);
 struct cell cell_of_gbps(uint64_t mbps);
 struct cell cell_of_distance(struct distance distance);
 
+/* As in "0-3,8".  The caller frees it. */
+char *list_of_set(const struct cpuset *set);
+
+/* Prints a paragraph at the screen's width, with its later lines indented. */
+void print_wrapped(FILE *out, int indent, const char *fmt, ...)
+	PRINTF_LIKE(3, 4);
+
 /* "up", "down", "excluded" or "withheld". */
 const char *nic_state(const struct nic *nic);
 

@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/*
+ * Waiting for a job.  Both calls leave the signals that they took blocked, so
+ * that a second one cannot cut the report short.
+ */
+#ifndef NICAFF_UTIL_JOB_H
+#define NICAFF_UTIL_JOB_H
+
+#include <stdint.h>
+
+/* Runs it as a child.  Returns its exit status, as a shell would give it. */
+int job_run(char **program);
+
+/* For a job that is not ours.  SIGINT and SIGTERM end the wait early. */
+void job_watch(uint64_t milliseconds);
+
+#endif

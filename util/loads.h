@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* What each NIC carried, held against the plan. */
+#ifndef NICAFF_UTIL_LOADS_H
+#define NICAFF_UTIL_LOADS_H
+
+#include <stdio.h>
+
+#include "choices.h"
+#include "read/counters.h"
+
+enum verdict {
+	VERDICT_NONE,
+	VERDICT_IDLE,	 /* a GPU's own, and quiet while another NIC is busy */
+	VERDICT_OUTSIDE, /* busy, though the plan has no use for its wire */
+	VERDICT_COUNT,
+};
+
+struct load {
+	const struct nic *nic;
+	struct count count;
+	double share; /* of the greatest load in the same unit */
+	bool busy;
+	enum verdict verdict;
+
+	/* If the plan does not use the NIC, one on its wire that it does. */
+	const struct nic *wire;
+};
+
+struct loads {
+	const struct choices *choices;
+	struct load *items; /* the rows' own NICs first, in the rows' order */
+	size_t count;
+	bool any_busy;
+	double seconds;
+};
+
+/* There is a count for each of the machine's NICs.  The caller frees items. */
+struct loads loads_judge(const struct choices *choices,
+			 const struct count *counts, double seconds);
+
+bool load_is_known(const struct load *load);
+
+/* In the busier direction, since a link's speed is for each. */
+uint64_t load_amount(const struct load *load);
+
+void traffic_table(const struct loads *loads, FILE *out);
+void traffic_json(const struct loads *loads, FILE *out);
+
+#endif
