@@ -5,16 +5,59 @@
 #include "policy/policy.h"
 #include "policy/reason.h"
 
+static bool is_bound_to(const struct plan *plan, int package)
+{
+	const struct machine *machine = plan->input.machine;
+
+	for (size_t i = 0; i < machine->numa_count; i++)
+		if (machine->numas[i].package == package &&
+		    cpuset_intersects(&machine->numas[i].cpus,
+				      &plan->input.process->binding))
+			return true;
+	return false;
+}
+
+/*
+ * If the process may run on neither its device's socket nor its NIC's, the CPUs
+ * nearest to the device, which the caller frees.  Otherwise NULL.
+ */
+static char *better_cpus(const struct plan *plan)
+{
+	const struct machine *machine = plan->input.machine;
+	const struct place *place = machine_place(machine, plan->target.addr);
+	const struct place *nic =
+		machine_place(machine, plan->chosen->ranks->nic->addr);
+	const struct numa_node *own = machine_numa(machine, place->numa);
+	struct cpuset cpus = {0};
+
+	if (place->package == UNKNOWN ||
+	    cpuset_is_empty(&plan->input.process->binding) ||
+	    is_bound_to(plan, place->package) ||
+	    is_bound_to(plan, nic->package) || is_bound_to(plan, UNKNOWN))
+		return NULL;
+
+	/* A NUMA node may have no CPUs. */
+	for (const struct numa_node *numa = machine->numas;
+	     numa < machine->numas + machine->numa_count; numa++)
+		if (own ? numa == own : numa->package == place->package)
+			CPU_OR_S(sizeof(cpus), cpus.bits, cpus.bits,
+				 numa->cpus.bits);
+	return cpuset_is_empty(&cpus) ? NULL : list_of_set(&cpus);
+}
+
 static void print_heading(const struct plan *plan)
 {
 	pci_addr_t addr = plan->target.addr;
+	char meaning[32] = "";
 
-	printf("The %s policy's ranking for %s", plan->input.policy->name,
-	       printable(plan->input.config->target).text);
 	if (plan->target.kind != TARGET_PCI)
-		printf(" (%s)", addr == PCI_NONE ? "this process's CPUs" :
-						   pci_text(addr).text);
-	puts(":\n");
+		text_append(meaning, sizeof(meaning), " (%s)",
+			    addr == PCI_NONE ? "this process's CPUs" :
+					       pci_text(addr).text);
+	print_wrapped(stdout, 0, "The %s policy's ranking for %s%s:",
+		      plan->input.policy->name,
+		      printable(plan->input.config->target).text, meaning);
+	putchar('\n');
 }
 
 static void print_place(const struct plan *plan, size_t index)
@@ -22,33 +65,55 @@ static void print_place(const struct plan *plan, size_t index)
 	const struct rank *rank = &plan->chosen->ranks[index];
 	const struct nic *nic = rank->nic;
 
-	printf("%2zu. %s: %s", index + 1, printable(nic->name).text,
-	       rank->own ? "its own, " : "");
-	if (nic_mbps(nic))
-		printf("%s Gb/s", decimal_text(nic_mbps(nic)).text);
-	else
-		printf("speed");
-	printf(" from %s\n    %s\n", nic_speed_origin(nic),
-	       order_reason(plan, plan->chosen, index).text);
+	print_wrapped(stdout, 4, "%2zu. %s: %s%s%s from %s", index + 1,
+		      printable(nic->name).text, rank->own ? "its own, " : "",
+		      nic_mbps(nic) ? decimal_text(nic_mbps(nic)).text :
+				      "speed",
+		      nic_mbps(nic) ? " Gb/s" : "", nic_speed_origin(nic));
+	print_wrapped(stdout, 4, "    %s",
+		      order_reason(plan, plan->chosen, index).text);
+}
+
+static void print_libfabrics_choice(const struct plan *for_libfabric)
+{
+	char *names = list_of_own_nics(for_libfabric->chosen);
+
+	putchar('\n');
+	print_address_reports(&for_libfabric->reports);
+	print_wrapped(stdout, 4, "In libfabric's lists its own are%s.", names);
+	free(names);
+}
+
+static void print_binding(const struct plan *plan)
+{
+	char *cpus = better_cpus(plan);
+
+	if (!cpus)
+		return;
+	print_wrapped(stdout, 0,
+		      "This process is bound to another socket than its %s and "
+		      "NIC.  Bind it to CPUs",
+		      machine_gpu(plan->input.machine, plan->target.addr) ?
+			      "GPU" :
+			      "device");
+	print_wrapped(stdout, 4, "    %s", cpus);
+	putchar('\n');
+	free(cpus);
 }
 
 static void print_text(const struct plan *plan,
 		       const struct plan *for_libfabric)
 {
-	const struct order *other = for_libfabric->chosen;
-
+	if (plan->chosen->in_other_pod)
+		puts("This pod may not open the GPU, so no NIC is set aside "
+		     "for it.\n");
+	else
+		print_binding(plan);
 	print_heading(plan);
 	for (size_t i = 0; i < plan->input.machine->nic_count; i++)
 		print_place(plan, i);
-	if (!other)
-		return;
-
-	putchar('\n');
-	print_address_reports(&for_libfabric->reports);
-	printf("In libfabric's lists its own are");
-	for (size_t i = 0; i < other->own; i++)
-		printf(" %s", printable(other->ranks[i].nic->name).text);
-	puts(".");
+	if (for_libfabric->chosen)
+		print_libfabrics_choice(for_libfabric);
 }
 
 static json_t *rank_json(const struct plan *plan, size_t index)
@@ -86,13 +151,16 @@ static json_t *ranking_json(const struct plan *plan)
 static void print_json(const struct plan *plan,
 		       const struct plan *for_libfabric)
 {
-	json_print(json_pack("{s:s, s:o, s:o, s:o, s:o}", "policy",
+	char *cpus = better_cpus(plan);
+
+	json_print(json_pack("{s:s, s:o, s:o, s:s?, s:o, s:o}", "policy",
 			     plan->input.policy->name, "target",
 			     json_of_name(plan->input.config->target), "pci",
-			     json_of_pci(plan->target.addr), "ranking",
-			     ranking_json(plan), "libfabric_ranking",
-			     ranking_json(for_libfabric)),
+			     json_of_pci(plan->target.addr), "bind_to_cpus",
+			     cpus, "ranking", ranking_json(plan),
+			     "libfabric_ranking", ranking_json(for_libfabric)),
 		   stdout);
+	free(cpus);
 }
 
 static int run_explain(struct invocation *invocation)

@@ -1,128 +1,9 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* show, and its tables. */
-#include <string.h>
-
+/* show, and its table of NICs. */
 #include "choices.h"
 #include "commands.h"
 #include "output/table.h"
 #include "output/text.h"
-#include "policy/policy.h"
-
-/* The columns of one table of distances. */
-struct block {
-	size_t first, end;
-	bool named; /* else headed by the NICs' numbers */
-};
-
-static void add_row(struct libscols_table *table, const struct choices *choices,
-		    const struct choice *row, struct block block)
-{
-	struct libscols_line *line = table_add_line(table);
-
-	table_add_cell(line, "%s",
-		       cell_of_id(row->gpu ? row->number : row->numa).text);
-	if (row->gpu)
-		table_add_cell(line, "%s", pci_text(row->gpu->addr).text);
-	table_add_cell(line, "%s", row->own ? choice_first(row)->name : "none");
-
-	for (size_t i = block.first; i < block.end; i++) {
-		const struct rank *rank =
-			choice_rank(choices, row, choices->nics[i]);
-		struct cell text = cell_of_distance(rank->distance);
-		bool is_own = row->own && rank->own;
-		struct libscols_cell *cell;
-
-		/* All columns leave room for a mark, so that they line up. */
-		if (is_own)
-			cell = table_add_cell(line, "%s*", text.text);
-		else
-			cell = table_add_cell(line, "%-*s",
-					      i + 1 < block.end ? 3 : 0,
-					      text.text);
-		if (is_own)
-			scols_cell_set_color(cell, "\033[1;32m");
-	}
-}
-
-static struct libscols_table *distance_table(const struct choices *choices,
-					     struct block block)
-{
-	struct libscols_table *table = table_new();
-
-	table_add_column(table, choices->machine->gpu_count ? "GPU" : "NUMA",
-			 SCOLS_FL_RIGHT);
-	if (choices->machine->gpu_count)
-		table_add_column(table, "PCI", 0);
-	table_add_column(table, "CHOSEN", 0);
-	for (size_t i = block.first; i < block.end; i++) {
-		char number[24];
-
-		snprintf(number, sizeof(number), "#%zu", i);
-		table_add_column(table,
-				 block.named ? choices->nics[i]->name : number,
-				 0);
-	}
-	for (size_t i = 0; i < choices->count; i++)
-		add_row(table, choices, &choices->rows[i], block);
-	return table;
-}
-
-/* A column takes three places at least, so a wide block need not be laid out.
- */
-static bool fits_screen(const struct choices *choices, struct block block)
-{
-	struct libscols_table *table;
-	size_t width;
-
-	if (3 * (block.end - block.first) > table_screen_width())
-		return false;
-	table = distance_table(choices, block);
-	width = table_width(table);
-	scols_unref_table(table);
-	return width <= table_screen_width();
-}
-
-/*
- * With names if they fit, else numbers, else in as many tables as it takes.
- * Returns whether with names.
- */
-static bool print_distances(const struct choices *choices)
-{
-	size_t total = choices->machine->nic_count, each = total;
-	bool named = fits_screen(choices, (struct block){0, total, true});
-
-	for (size_t tables = 2;
-	     !named && each > 1 &&
-	     !fits_screen(choices, (struct block){total - each, total, false});
-	     tables += 1 + tables / 8)
-		each = (total + tables - 1) / tables;
-
-	for (size_t first = 0; first < total; first += each) {
-		size_t end = first + each < total ? first + each : total;
-
-		table_print(distance_table(choices,
-					   (struct block){first, end, named}));
-		putchar('\n');
-	}
-	return named;
-}
-
-static void print_legend(const struct choices *choices, bool named)
-{
-	if (choices->machine->gpu_count)
-		printf("*   its own, by the %s policy; CHOSEN is the first\n"
-		       "Sn  same PCIe switch, n steps up   HB  same host "
-		       "bridge\n",
-		       choices->policy->name);
-	else
-		puts("*   chosen for local rank 0; further ranks take turns "
-		     "among equal NICs");
-	puts("NU  same NUMA node                 PK  same package       -  "
-	     "farther");
-	if (!named)
-		puts("#n  the NIC of that number below");
-	putchar('\n');
-}
 
 static void add_nic(struct libscols_table *table, const struct choices *choices,
 		    size_t number)
@@ -191,17 +72,17 @@ static void print_libfabrics_choices(const struct choices *choices)
 	for (const struct choice *row = choices->rows;
 	     row < choices->rows + choices->count; row++) {
 		const struct order *order = row->for_libfabric;
+		char *names;
 
 		if (!order)
 			continue;
-		printf("In libfabric's lists, %s %s has",
-		       row->gpu ? "GPU" : "NUMA node",
-		       row->gpu ? pci_text(row->gpu->addr).text :
-				  cell_of_id(row->numa).text);
-		for (size_t i = 0; i < order->own; i++)
-			printf(" %s",
-			       printable(order->ranks[i].nic->name).text);
-		putchar('\n');
+		names = list_of_own_nics(order);
+		print_wrapped(stdout, 4, "In libfabric's lists, %s %s has%s",
+			      row->gpu ? "GPU" : "NUMA node",
+			      row->gpu ? pci_text(row->gpu->addr).text :
+					 cell_of_id(row->numa).text,
+			      names);
+		free(names);
 	}
 }
 
@@ -219,7 +100,7 @@ static int run_show(struct invocation *invocation)
 		show_dot(&choices);
 	} else {
 		if (choices.count)
-			print_legend(&choices, print_distances(&choices));
+			show_matrix(&choices);
 		print_nics(&choices);
 		print_libfabrics_choices(&choices);
 		invocation_note_idle_plugin(invocation);

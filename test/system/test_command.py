@@ -68,7 +68,7 @@ def test_every_command_and_the_plugin_name_the_same_nic(name, tmp_path):
 
 def test_show_gives_each_distance_and_each_nics_facts(build):
     table = build.run("made-up-bonds", "fi_affinity", "show").stdout
-    assert re.search(r"1 0000:23:00.0 mlx5_bond_1 +- +- +- +- +NU +S2\* NU +NU +NU\n", table)
+    assert re.search(r"1 0000:23:00.0 mlx5_bond_1 (SYS ){4}NODE PIX\*( NODE){3}\n", table)
     assert re.search(r"5 mlx5_bond_1 +0000:24:00.0 +0 up +Eth +400 bond1 +bond1, 1/2 up\n", table)
     assert "\x1b" not in table
 
@@ -96,13 +96,13 @@ def test_16_gpus_and_18_nics_fit_80_columns(derive):
 
 def test_colour_is_for_a_terminal_that_wants_it():
     on_terminal = ["python3", "-c", "import pty; pty.spawn(['fi_affinity'])"]
-    assert "\x1b[1;32mS6*" in PLAIN.run(A100, *on_terminal, TERM="xterm").stdout
+    assert "\x1b[1;32mPXB*" in PLAIN.run(A100, *on_terminal, TERM="xterm").stdout
     assert "\x1b" not in PLAIN.run(A100, *on_terminal, TERM="xterm", NO_COLOR=1).stdout
 
 
 def test_without_gpus_the_rows_are_numa_nodes(build, derive):
     node = derive("nvidia-dgx-1", without("gpu"))
-    assert re.findall(r"^ +(\d) (mlx5_\d) .*NU\*", build.run(node, "fi_affinity").stdout,
+    assert re.findall(r"^ +(\d) (mlx5_\d) .*NODE\*", build.run(node, "fi_affinity").stdout,
                       re.M) == [("0", "mlx5_0"), ("1", "mlx5_2")]
     assert "no GPU" in build.run(node, "fi_affinity", "map", status=1).stderr
 

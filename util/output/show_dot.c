@@ -131,9 +131,10 @@ static void print_row(const struct machine *machine, const struct choice *row)
 	struct vertex vertex = row_vertex(row);
 
 	if (row->gpu) {
-		printf("\t%s [label=\"GPU %s\\n%s\", " GPU_STYLE "];\n",
-		       vertex.id, cell_of_id(row->number).text,
-		       pci_text(row->gpu->addr).text);
+		printf("\t%s [label=\"GPU %s\\n%s\", %s];\n", vertex.id,
+		       cell_of_id(row->number).text,
+		       pci_text(row->gpu->addr).text,
+		       row->order->in_other_pod ? IDLE_STYLE : GPU_STYLE);
 		print_branch(machine, row->gpu->addr, vertex);
 	} else {
 		struct vertex parent = print_numa(

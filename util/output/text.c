@@ -10,11 +10,11 @@
 static const struct {
 	const char *cell, *json;
 } distance_names[DISTANCE_KIND_COUNT] = {
-	[DISTANCE_SWITCH] = {"S", "switch"},
-	[DISTANCE_HOST_BRIDGE] = {"HB", "host-bridge"},
-	[DISTANCE_NUMA] = {"NU", "numa"},
-	[DISTANCE_PACKAGE] = {"PK", "package"},
-	[DISTANCE_SYSTEM] = {"-", "machine"},
+	[DISTANCE_SWITCH] = {"PIX", "switch"},
+	[DISTANCE_HOST_BRIDGE] = {"PHB", "host-bridge"},
+	[DISTANCE_NUMA] = {"NODE", "numa"},
+	[DISTANCE_PACKAGE] = {"SYS", "package"},
+	[DISTANCE_SYSTEM] = {"SYS", "machine"},
 	[DISTANCE_UNKNOWN] = {"?", "unknown"},
 };
 
@@ -146,12 +146,22 @@ struct cell cell_of_distance(struct distance distance)
 {
 	struct cell cell;
 
-	if (distance.kind == DISTANCE_SWITCH)
-		snprintf(cell.text, sizeof(cell.text), "S%u", distance.steps);
-	else
-		snprintf(cell.text, sizeof(cell.text), "%s",
-			 distance_names[distance.kind].cell);
+	strcpy(cell.text, distance.steps > STEPS_PER_SWITCH ?
+				  "PXB" :
+				  distance_names[distance.kind].cell);
 	return cell;
+}
+
+char *list_of_own_nics(const struct order *order)
+{
+	char *text = NULL;
+	size_t size;
+	FILE *out = need_memory(open_memstream(&text, &size));
+
+	for (size_t i = 0; i < order->own; i++)
+		fprintf(out, " %s", printable(order->ranks[i].nic->name).text);
+	fclose(out);
+	return need_memory(text);
 }
 
 char *list_of_set(const struct cpuset *set)
@@ -175,15 +185,17 @@ char *list_of_set(const struct cpuset *set)
 /* It ends at a blank or else after a comma, so that no name is cut. */
 static size_t line_length(const char *text, size_t room)
 {
+	size_t indent = strspn(text, " ");
 	const char *end;
 
 	if (strlen(text) <= room)
 		return strlen(text);
 	end = memrchr(text, ' ', room + 1);
-	if (end)
+	if (end && end > text + indent)
 		return (size_t) (end - text);
 	end = memrchr(text, ',', room);
-	return end ? (size_t) (end + 1 - text) : strcspn(text, " ");
+	return end ? (size_t) (end + 1 - text) :
+		     indent + strcspn(text + indent, " ");
 }
 
 void print_wrapped(FILE *out, int indent, const char *fmt, ...)
@@ -224,6 +236,6 @@ void print_address_reports(const struct reports *reports)
 {
 	for (size_t i = 0; i < reports->count; i++)
 		if (reports->items[i].id == REPORT_NO_ADDRESS)
-			printf("%s.\n",
-			       printable(reports->items[i].cause).text);
+			print_wrapped(stdout, 0, "%s.",
+				      printable(reports->items[i].cause).text);
 }

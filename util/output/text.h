@@ -36,7 +36,15 @@ struct cell {
 /* "-" for what is unknown. */
 struct cell cell_of_id(int id);
 struct cell cell_of_gbps(uint64_t mbps);
+
+/* A switch's upstream port, and one of its downstream ports. */
+#define STEPS_PER_SWITCH 2
+
+/* In the words of nvidia-smi topo -m. */
 struct cell cell_of_distance(struct distance distance);
+
+/* Each after a blank.  The caller frees it. */
+char *list_of_own_nics(const struct order *order);
 
 /* As in "0-3,8".  The caller frees it. */
 char *list_of_set(const struct cpuset *set);
