@@ -1,93 +1,68 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* map: what auto chose, as a file for the manual policy. */
+/* map: each GPU's own NICs, for the manual policy or for another program. */
 #include <err.h>
+#include <string.h>
 
-#include "choices.h"
 #include "commands.h"
+#include "map/formats.h"
 #include "output/text.h"
 
-/* Whether a map would read the text as this NIC, and before any other. */
-static bool names_nic(const struct machine *machine, const char *text,
-		      const struct nic *nic)
+#define FORMAT_NAMES "manual (the default), vllm, sglang or mooncake"
+
+static const struct format {
+	const char *name;
+	bool (*print)(const struct choices *choices);
+	const char *policy; /* NULL for the one that is set */
+	bool needs_gpus;
+} formats[] = {
+	{"manual", map_for_manual, "auto", true},
+	{"vllm", map_for_vllm, NULL, true},
+	{"sglang", map_for_sglang, NULL, true},
+	{"mooncake", map_for_mooncake, NULL, false},
+};
+
+static const struct format *find_format(const char *name)
 {
-	struct span odd = span_of(text), rest = odd, field;
-
-	span_skip_any(&odd, "abcdefghijklmnopqrstuvwxyz"
-			    "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.:-");
-	return !odd.len && map_next_field(&rest, &field) &&
-	       span_is(field, text) &&
-	       machine_match_nic(machine, field, NULL) == nic;
-}
-
-/* Prints it at a width; returns false if no name of the NIC will do. */
-static bool print_nic(const struct machine *machine, const struct nic *nic,
-		      int width)
-{
-	struct pci_text addr = pci_text(nic->addr);
-	const char *names[] = {nic->name, addr.text,
-			       nic->interface_count ? nic->interfaces[0].name :
-						      ""};
-
-	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
-		if (names_nic(machine, names[i], nic)) {
-			printf(" %-*s", width, names[i]);
-			return true;
-		}
-	}
-	warnx("a map cannot name %s; rename it", printable(nic->name).text);
-	return false;
-}
-
-static bool print_line(const struct choices *choices, const struct choice *row)
-{
-	bool whole = true;
-
-	printf("%-15s", pci_text(row->gpu->addr).text);
-	for (size_t i = 0; i < row->own; i++)
-		whole &= print_nic(
-			choices->machine, row->order->ranks[i].nic,
-			row->own == 1 && row->number != UNKNOWN ? 15 : 0);
-	if (row->number != UNKNOWN)
-		printf(" # gpu:%d", row->number);
-	putchar('\n');
-	return whole;
+	for (size_t i = 0; i < ARRAY_SIZE(formats); i++)
+		if (!name || !strcmp(name, formats[i].name))
+			return &formats[i];
+	errx(EXIT_USAGE, "unknown format \"%s\"; use " FORMAT_NAMES,
+	     printable(name).text);
 }
 
 static int run_map(struct invocation *invocation)
 {
+	const struct format *format =
+		find_format(option_value(&invocation->options, "format"));
 	struct choices choices;
 	bool whole;
 
-	unless_short(settings_give(&invocation->snapshot.config.settings,
-				   SETTING_POLICY, "auto"));
+	if (format->policy)
+		unless_short(
+			settings_give(&invocation->snapshot.config.settings,
+				      SETTING_POLICY, format->policy));
 	invocation_need_machine(invocation);
-	if (!invocation->snapshot.machine.gpu_count) {
+	if (format->needs_gpus && !invocation->snapshot.machine.gpu_count) {
 		warnx("this node has no GPU to map; use the auto policy with "
 		      "the target cpu");
 		return EXIT_FAILURE;
 	}
 
 	choices_make(&choices, invocation);
-	whole = machine_has_usable_nic(choices.machine);
-	if (whole)
-		puts("# For FI_VERBS_NIC_AFFINITY_POLICY=manual "
-		     "FI_VERBS_NIC_AFFINITY_CONFIG=FILE\n"
-		     "# GPU           NICs, best first");
-	for (size_t i = 0; i < choices.count; i++)
-		if (choices.rows[i].own)
-			whole &= print_line(&choices, &choices.rows[i]);
+	whole = format->print(&choices);
 	choices_free(&choices);
 	return whole ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 static const struct command_option options[] = {
+	{"format", "NAME", FORMAT_NAMES},
 	FROM_OPTION,
 	{0},
 };
 
 const struct command map_command = {
 	.name = "map",
-	.help = "a map file that pins what auto chose",
+	.help = "each GPU's own NICs, as a map file",
 	.options = options,
 	.run = run_map,
 };
