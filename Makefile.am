@@ -25,7 +25,7 @@ dist-hook:
 	find $(distdir) -name __pycache__ -prune -exec rm -rf {} +
 
 include src/Makefile.include
-include prov/verbs/Makefile.include
+include prov/Makefile.include
 include fabtests/Makefile.include
 include util/Makefile.include
 include examples/Makefile.include

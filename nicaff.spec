@@ -55,7 +55,7 @@ find %{buildroot} -name '*.la' -delete
 %dir %{_docdir}/%{name}
 %{_docdir}/%{name}/README.md
 %dir %{_libdir}/libfabric
-%{_libdir}/libfabric/libverbs-affinity-fi.so
+%{_libdir}/libfabric/lib*-affinity-fi.so
 %{_mandir}/man7/*
 
 %files utils

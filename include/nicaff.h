@@ -51,6 +51,9 @@ void nicaff_close(struct nicaff *ctx);
 /* Gives one of the FI_VERBS_* variables a value, for this context alone. */
 int nicaff_set(struct nicaff *ctx, const char *variable, const char *value);
 
+/* "verbs", "efa" or "cxi"; with NULL, as at first, the machine decides. */
+int nicaff_set_provider(struct nicaff *ctx, const char *provider);
+
 /*
  * Sends warnings to a function, or with NULL nowhere, in place of standard
  * error.  The function must not call the library.

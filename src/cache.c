@@ -78,7 +78,17 @@ struct snapshot *cache_get(struct cache *cache)
 /* Under the lock, since a map may be a pipe that only one thread can drain. */
 static int copy_settings(struct cache *cache, struct settings *copy)
 {
-	int ret = settings_look_up(&cache->settings, cache->lookup);
+	struct reader reader = {0};
+	const struct nic_kind *kind;
+	int ret;
+
+	if (!cache->settings.provider) {
+		kind = nic_kind_of_machine(&reader);
+		if (reader.shortage)
+			return reader.shortage;
+		cache->settings.provider = kind->provider;
+	}
+	ret = settings_look_up(&cache->settings, cache->lookup);
 
 	if (!ret)
 		ret = config_read_files(&cache->settings, cache->user);
@@ -142,11 +152,24 @@ int cache_set(struct cache *cache, enum setting setting, const char *value)
 	return ret;
 }
 
-struct voice *cache_take_voice(struct cache *cache)
+void cache_set_provider(struct cache *cache, const char *provider)
 {
 	enter(cache);
+	cache->epoch++;
+	cache->settings.provider = provider;
+	settings_forget_lookups(&cache->settings);
+	leave();
+}
+
+struct voice *cache_take_voice(struct cache *cache)
+{
+	const char *provider;
+
+	enter(cache);
+	provider = cache->settings.provider;
 	leave();
 	pthread_mutex_lock(&cache->voice_lock);
+	cache->voice.provider = provider;
 	return &cache->voice;
 }
 

@@ -49,6 +49,9 @@ void cache_share(struct cache *cache, struct snapshot *snapshot);
 void cache_expire(struct cache *cache);
 int cache_set(struct cache *cache, enum setting setting, const char *value);
 
+/* With NULL, as at first, the machine decides whose NICs are meant. */
+void cache_set_provider(struct cache *cache, const char *provider);
+
 /* Gives the caller the cache's voice, until it gives it back. */
 struct voice *cache_take_voice(struct cache *cache);
 void cache_give_back_voice(struct cache *cache);

@@ -41,6 +41,16 @@ static const enum nicaff_distance public_distances[DISTANCE_KIND_COUNT] = {
 	[DISTANCE_UNKNOWN] = NICAFF_DISTANCE_UNKNOWN,
 };
 
+/* A program that asks for an order has opted in, so verbs' settings serve too.
+ */
+static const char *lookup(const char *provider, enum setting setting)
+{
+	const char *value = setting_from_environment(provider, setting);
+
+	return span_of(value).len ? value :
+				    setting_from_environment(NULL, setting);
+}
+
 int nicaff_open(struct nicaff **ctx)
 {
 	if (!ctx)
@@ -48,9 +58,9 @@ int nicaff_open(struct nicaff **ctx)
 	*ctx = malloc(sizeof(**ctx));
 	if (!*ctx)
 		return -FI_ENOMEM;
-	**ctx = (struct nicaff){.cache = CACHE_INIT(setting_from_environment,
-						    CONFIG_FOR_QUESTIONS,
-						    say_on_stderr)};
+	**ctx = (struct nicaff){.cache =
+					CACHE_INIT(lookup, CONFIG_FOR_QUESTIONS,
+						   say_on_stderr)};
 	return 0;
 }
 
@@ -65,9 +75,23 @@ int nicaff_set(struct nicaff *ctx, const char *variable, const char *value)
 {
 	for (enum setting setting = 0; ctx && setting < SETTING_COUNT;
 	     setting++)
-		if (span_is(span_of(variable), setting_names[setting].variable))
-			return cache_set(&ctx->cache, setting, value);
+		for (size_t i = 0; i < NIC_KIND_COUNT; i++)
+			if (span_is(span_of(variable),
+				    setting_variable(nic_kinds[i].provider,
+						     setting)
+					    .text))
+				return cache_set(&ctx->cache, setting, value);
 	return -FI_EINVAL;
+}
+
+int nicaff_set_provider(struct nicaff *ctx, const char *provider)
+{
+	const struct nic_kind *kind = nic_kind_find(provider);
+
+	if (!ctx || !kind)
+		return -FI_EINVAL;
+	cache_set_provider(&ctx->cache, provider ? kind->provider : NULL);
+	return 0;
 }
 
 static void say_to_caller(void *arg, const struct report *report)

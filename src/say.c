@@ -25,8 +25,14 @@ bool voice_finds_new(struct voice *voice, const char *line)
 
 void say_report(struct voice *voice, const struct report *report)
 {
-	if (voice->say && voice_finds_new(voice, report->cause))
-		voice->say(voice->arg, report);
+	struct report renamed;
+
+	if (!voice->say || !voice_finds_new(voice, report->cause))
+		return;
+	renamed = *report;
+	settings_rename_in(renamed.cause, voice->provider);
+	settings_rename_in(renamed.remedy, voice->provider);
+	voice->say(voice->arg, &renamed);
 }
 
 void say_reports(struct voice *voice, const struct reports *reports)
@@ -55,8 +61,9 @@ void say_shortage(struct voice *voice, int err, const char *consequence)
 }
 
 /* In one piece, so that ranks' lines do not mix, and past the host's stdio. */
-static void write_line(const char *line)
+void say_line_on_stderr(const char *line)
 {
+	struct sigpipe_guard guard = sigpipe_ignore();
 	char host[HOST_NAME_MAX + 1] = "";
 	char text[sizeof(host) + sizeof(struct report_line) + 16];
 
@@ -64,11 +71,7 @@ static void write_line(const char *line)
 	snprintf(text, sizeof(text), "nicaff: %s: %s\n", host, line);
 	while (write(STDERR_FILENO, text, strlen(text)) < 0 && errno == EINTR)
 		;
-}
-
-void say_line_on_stderr(const char *line)
-{
-	without_sigpipe(write_line, line);
+	sigpipe_restore(&guard);
 }
 
 void say_on_stderr(void *arg, const struct report *report)

@@ -11,6 +11,7 @@
 struct voice {
 	void (*say)(void *arg, const struct report *report); /* or NULL */
 	void *arg;
+	const char *provider; /* whose variables to name */
 	uint32_t said[128];
 	size_t said_count;
 };

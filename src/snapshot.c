@@ -13,7 +13,7 @@ static struct read_request what_to_read(const struct config *config,
 	const struct policy *policy = config->policy;
 	bool plans = policy && policy->plan && !request->nics_only;
 	struct read_request read = {
-		.kind = nic_kinds,
+		.kind = nic_kind_find(config->settings.provider),
 		.parts = request->parts |
 			 (request->nics_only ? 0 : config->needs),
 		.device = PCI_NONE,

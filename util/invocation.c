@@ -14,7 +14,7 @@
 #include "read/overrides.h"
 #include "read/topology.h"
 
-static struct fi_provider provider = {.name = "verbs"};
+static struct fi_provider provider;
 
 static void print_warning(void *arg, const struct report *report)
 {
@@ -23,7 +23,7 @@ static void print_warning(void *arg, const struct report *report)
 }
 
 /* The plugin defines this setting once attached, and no libfabric does. */
-static bool plugin_is_attached(void)
+static bool plugin_is_attached(const char *name)
 {
 	struct fi_param *params;
 	bool found = false;
@@ -33,15 +33,34 @@ static bool plugin_is_attached(void)
 		return false;
 	for (int i = 0; i < count; i++)
 		found |= !strcmp(params[i].name,
-				 setting_names[SETTING_LIMIT].variable);
+				 setting_variable(name, SETTING_LIMIT).text);
 	fi_freeparams(params);
 	return found;
 }
 
-static const char *lookup(enum setting setting)
+static const char *lookup(const char *name, enum setting setting)
 {
+	provider.name = name;
 	param_define(&provider, setting);
 	return param_get(&provider, setting);
+}
+
+static const struct nic_kind *choose_kind(const struct invocation *invocation)
+{
+	const char *name = option_value(&invocation->options, "provider");
+	const struct nic_kind *kind = nic_kind_find(name);
+	struct reader reader = {0};
+
+	if (!kind)
+		errx(EXIT_USAGE,
+		     "unknown provider \"%s\"; see fi_affinity --help",
+		     printable(name).text);
+	if (name || invocation->capture ||
+	    invocation->options.command->needs_opt_in)
+		return kind;
+	kind = nic_kind_of_machine(&reader);
+	unless_short(reader.shortage);
+	return kind;
 }
 
 void invocation_start(struct invocation *invocation)
@@ -50,10 +69,13 @@ void invocation_start(struct invocation *invocation)
 	const char *const *given = invocation->options.settings;
 
 	invocation->capture = option_value(&invocation->options, "from");
+	invocation->kind = choose_kind(invocation);
+	settings->provider = invocation->voice.provider =
+		invocation->kind->provider;
 	invocation->voice.say = print_warning;
 
 	/* This starts libfabric, which reads libfabric.conf. */
-	invocation->plugin_attached = plugin_is_attached();
+	invocation->plugin_attached = plugin_is_attached(settings->provider);
 
 	for (enum setting setting = 0; setting < SETTING_COUNT; setting++)
 		if (given[setting])
@@ -100,7 +122,7 @@ bool invocation_read_machine(struct invocation *invocation)
 	struct snapshot *snapshot = &invocation->snapshot;
 	struct config *config = &snapshot->config;
 
-	if (!invocation->capture && !nic_kind_is_present(nic_kinds))
+	if (!invocation->capture && !nic_kind_is_present(invocation->kind))
 		return false;
 	unless_short(
 		config_read_files(&config->settings, CONFIG_FOR_QUESTIONS));
@@ -176,10 +198,11 @@ void invocation_note_idle_plugin(const struct invocation *invocation)
 	    (policy->plan && values[SETTING_DEVICE]))
 		return;
 	fflush(stdout);
-	fprintf(stderr,
-		"\nThe plugin keeps libfabric's order until you set\n%s%s",
-		policy->plan ? "" : "  FI_VERBS_NIC_AFFINITY_POLICY=auto\n",
-		values[SETTING_DEVICE] ?
-			"" :
-			"  FI_VERBS_AFFINITY_DEVICE=gpu:rank\n");
+	fputs("\nThe plugin keeps libfabric's order until you set\n", stderr);
+	if (!policy->plan)
+		fprintf(stderr, "  %s=auto\n",
+			setting_variable(provider.name, SETTING_POLICY).text);
+	if (!values[SETTING_DEVICE])
+		fprintf(stderr, "  %s=gpu:rank\n",
+			setting_variable(provider.name, SETTING_DEVICE).text);
 }

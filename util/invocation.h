@@ -11,6 +11,7 @@
 struct invocation {
 	struct options options;
 	const char *capture; /* what --from names, or NULL */
+	const struct nic_kind *kind;
 	struct snapshot snapshot;
 	struct voice voice;
 	bool plugin_attached;

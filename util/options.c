@@ -39,6 +39,9 @@ static const struct command_option setting_options[SETTING_COUNT] = {
 			     "env and exec name this rank's GPU and NICs"},
 };
 
+static const struct command_option provider_option = {
+	"provider", "NAME", "whose NICs and variables: verbs, efa or cxi"};
+
 static void print_option(int indent, const struct command_option *option)
 {
 	char words[64];
@@ -66,7 +69,9 @@ static void print_help(void)
 	     "These override the FI_VERBS_* variables:");
 	for (enum setting setting = 0; setting < SETTING_COUNT; setting++)
 		print_option(2, &setting_options[setting]);
-	puts("\n-h, --help             show this text\n"
+	putchar('\n');
+	print_option(0, &provider_option);
+	puts("-h, --help             show this text\n"
 	     "-V, --version          show the version");
 }
 
@@ -94,6 +99,8 @@ static struct option *make_getopt_table(void)
 
 	add_to_table(&table, "help", false, 'h');
 	add_to_table(&table, "version", false, 'V');
+	add_to_table(&table, provider_option.name, true,
+		     BASE_COMMAND + (int) table.count);
 	for (int setting = 0; setting < SETTING_COUNT; setting++)
 		add_to_table(&table, setting_options[setting].name,
 			     setting_options[setting].value,
@@ -169,6 +176,8 @@ static void check_fit(const struct options *options)
 	for (size_t i = 0; i < options->given_count; i++) {
 		const struct command_option *option = command->options;
 
+		if (options->given[i].name == provider_option.name)
+			continue;
 		while (option && option->name &&
 		       strcmp(option->name, options->given[i].name) != 0)
 			option++;

@@ -31,6 +31,8 @@ struct command {
 	const char *operand; /* what they are, for the help */
 	const char *help;
 	const struct command_option *options; /* up to one without a name */
+	bool needs_opt_in; /* it serves verbs alone unless --provider is given
+			    */
 	int (*run)(struct invocation *invocation); /* returns the exit status */
 };
 

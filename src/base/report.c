@@ -9,7 +9,7 @@
 void report_add(struct reports *reports, enum report_id id, const char *remedy,
 		const char *fmt, ...)
 {
-	struct report report = {.id = id, .remedy = remedy}, *added;
+	struct report report = {.id = id}, *added;
 	va_list args;
 
 	if (!reports)
@@ -18,6 +18,7 @@ void report_add(struct reports *reports, enum report_id id, const char *remedy,
 	vsnprintf(report.cause, sizeof(report.cause), fmt, args);
 	va_end(args);
 	text_mask_controls(report.cause);
+	snprintf(report.remedy, sizeof(report.remedy), "%s", remedy);
 
 	for (size_t i = 0; i < reports->count; i++)
 		if (!strcmp(reports->items[i].cause, report.cause))

@@ -23,7 +23,7 @@ enum report_id {
 struct report {
 	enum report_id id;
 	char cause[768];
-	const char *remedy; /* a constant */
+	char remedy[224];
 };
 
 struct reports {

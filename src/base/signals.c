@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include <pthread.h>
-#include <stdbool.h>
 #include <time.h>
 
 #include "base/array.h"
@@ -31,17 +30,30 @@ static bool sigpipe_is_pending(void)
 	return !sigpending(&pending) && sigismember(&pending, SIGPIPE);
 }
 
-void without_sigpipe(void (*write_line)(const char *line), const char *line)
+static sigset_t only_sigpipe(void)
 {
-	sigset_t sigpipe, saved;
-	bool was_pending;
+	sigset_t set;
 
-	sigemptyset(&sigpipe);
-	sigaddset(&sigpipe, SIGPIPE);
-	pthread_sigmask(SIG_BLOCK, &sigpipe, &saved);
-	was_pending = sigpipe_is_pending();
-	write_line(line);
-	if (!was_pending && sigpipe_is_pending())
+	sigemptyset(&set);
+	sigaddset(&set, SIGPIPE);
+	return set;
+}
+
+struct sigpipe_guard sigpipe_ignore(void)
+{
+	sigset_t sigpipe = only_sigpipe();
+	struct sigpipe_guard guard;
+
+	pthread_sigmask(SIG_BLOCK, &sigpipe, &guard.saved);
+	guard.was_pending = sigpipe_is_pending();
+	return guard;
+}
+
+void sigpipe_restore(const struct sigpipe_guard *guard)
+{
+	sigset_t sigpipe = only_sigpipe();
+
+	if (!guard->was_pending && sigpipe_is_pending())
 		sigtimedwait(&sigpipe, NULL, &(struct timespec){0});
-	signals_resume(&saved);
+	signals_resume(&guard->saved);
 }

@@ -4,6 +4,7 @@
 #define NICAFF_BASE_SIGNALS_H
 
 #include <signal.h>
+#include <stdbool.h>
 
 /*
  * A handler that calls exit() can hang if it interrupts malloc() or the loader.
@@ -12,7 +13,13 @@
 void signals_defer(sigset_t *saved);
 void signals_resume(const sigset_t *saved);
 
-/* Runs a function that may write to a pipe with no reader. */
-void without_sigpipe(void (*write_line)(const char *line), const char *line);
+/* Between these two, a write to a pipe with no reader merely fails. */
+struct sigpipe_guard {
+	sigset_t saved;
+	bool was_pending;
+};
+
+struct sigpipe_guard sigpipe_ignore(void);
+void sigpipe_restore(const struct sigpipe_guard *guard);
 
 #endif

@@ -7,7 +7,7 @@
 
 #include "config/settings.h"
 
-/* The provider must be named "verbs", and outlive libfabric. */
+/* The provider must outlive libfabric. */
 void param_define(const struct fi_provider *provider, enum setting setting);
 const char *param_get(struct fi_provider *provider, enum setting setting);
 

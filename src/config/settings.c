@@ -50,9 +50,38 @@ const struct setting_name setting_names[SETTING_COUNT] = {
 			     "standard error (default: 0)"},
 };
 
-const char *setting_from_environment(enum setting setting)
+/* No provider's name is longer than that of verbs, so the text only shrinks. */
+void settings_rename_in(char *text, const char *provider)
 {
-	return secure_getenv(setting_names[setting].variable);
+	size_t len = provider ? strlen(provider) : 0;
+
+	while (len && len <= strlen("VERBS") &&
+	       (text = strstr(text, "FI_VERBS_"))) {
+		char *rest = text + strlen("FI_VERBS");
+
+		text += strlen("FI_");
+		for (size_t i = 0; i < len; i++)
+			*text++ = (char) (provider[i] >= 'a' ?
+						  provider[i] - 'a' + 'A' :
+						  provider[i]);
+		memmove(text, rest, strlen(rest) + 1);
+	}
+}
+
+struct setting_variable setting_variable(const char *provider,
+					 enum setting setting)
+{
+	struct setting_variable variable;
+
+	span_copy(span_of(setting_names[setting].variable), variable.text,
+		  sizeof(variable.text));
+	settings_rename_in(variable.text, provider);
+	return variable;
+}
+
+const char *setting_from_environment(const char *provider, enum setting setting)
+{
+	return secure_getenv(setting_variable(provider, setting).text);
 }
 
 static struct setting_file **file_of(struct settings *settings,
@@ -129,7 +158,8 @@ int settings_look_up(struct settings *settings, setting_lookup *lookup)
 	for (enum setting setting = 0; !ret && setting < SETTING_COUNT;
 	     setting++)
 		if (settings->origins[setting] == SETTING_UNREAD)
-			ret = set(settings, setting, lookup(setting),
+			ret = set(settings, setting,
+				  lookup(settings->provider, setting),
 				  SETTING_LOOKED_UP);
 	return ret;
 }
@@ -187,7 +217,7 @@ static bool copy_file(struct setting_file **copy,
 
 int settings_copy(struct settings *copy, const struct settings *settings)
 {
-	*copy = (struct settings){0};
+	*copy = (struct settings){.provider = settings->provider};
 	for (enum setting setting = 0; setting < SETTING_COUNT; setting++) {
 		const char *value = settings->values[setting];
 
@@ -208,5 +238,5 @@ void settings_free(struct settings *settings)
 		free(settings->values[setting]);
 	replace_file(&settings->map, NULL);
 	replace_file(&settings->topology, NULL);
-	*settings = (struct settings){0};
+	*settings = (struct settings){.provider = settings->provider};
 }

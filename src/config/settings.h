@@ -23,12 +23,23 @@ enum setting {
 };
 
 struct setting_name {
-	const char *variable;
-	const char *param; /* libfabric makes the variable of it */
+	const char *variable; /* verbs'; see setting_variable() */
+	const char *param;    /* libfabric makes the variable of it */
 	const char *help;
 };
 
 extern const struct setting_name setting_names[SETTING_COUNT];
+
+struct setting_variable {
+	char text[48];
+};
+
+/* Here and below, a NULL provider means verbs. */
+struct setting_variable setting_variable(const char *provider,
+					 enum setting setting);
+
+/* Messages name verbs' variables.  This makes them another provider's. */
+void settings_rename_in(char *text, const char *provider);
 
 /* It is read once and kept, since it may be a pipe. */
 struct setting_file {
@@ -44,15 +55,17 @@ enum setting_origin {
 };
 
 struct settings {
+	const char *provider;	     /* a constant */
 	char *values[SETTING_COUNT]; /* trimmed; NULL if unset or empty */
 	enum setting_origin origins[SETTING_COUNT];
 	struct setting_file *map, *topology; /* NULL until they are read */
 };
 
-typedef const char *setting_lookup(enum setting setting);
+typedef const char *setting_lookup(const char *provider, enum setting setting);
 
 /* A lookup for where libfabric cannot be asked. */
-const char *setting_from_environment(enum setting setting);
+const char *setting_from_environment(const char *provider,
+				     enum setting setting);
 
 /* The functions below that return int give 0 or a shortage's negative errno. */
 

@@ -79,3 +79,37 @@ const struct nic *entry_find_nic(struct entry_finder *finder,
 		finder->last = entry_nic(finder->machine, entry);
 	return finder->last;
 }
+
+static bool are_of_one_kind(const struct fi_info *a, const struct fi_info *b)
+{
+	return (!a->ep_attr || !b->ep_attr ||
+		a->ep_attr->type == b->ep_attr->type) &&
+	       (!a->fabric_attr || !b->fabric_attr ||
+		!strcmp(span_of(a->fabric_attr->name).text,
+			span_of(b->fabric_attr->name).text));
+}
+
+struct fi_info *entries_split_kind(struct fi_info *list)
+{
+	struct fi_info *rest = NULL, **rest_end = &rest, **link = &list->next;
+
+	while (*link) {
+		if (are_of_one_kind(list, *link)) {
+			link = &(*link)->next;
+		} else {
+			*rest_end = *link;
+			rest_end = &(*link)->next;
+			*link = *rest_end;
+		}
+	}
+	*rest_end = NULL;
+	return rest;
+}
+
+struct fi_info **entries_rejoin(struct fi_info **list, struct fi_info *rest)
+{
+	while (*list)
+		list = &(*list)->next;
+	*list = rest;
+	return list;
+}

@@ -28,4 +28,13 @@ struct entry_finder {
 const struct nic *entry_find_nic(struct entry_finder *finder,
 				 const struct fi_info *entry);
 
+/*
+ * Leaves in the list the entries of its head's fabric and endpoint type, and
+ * returns the others.
+ */
+struct fi_info *entries_split_kind(struct fi_info *list);
+
+/* Appends the rest, and returns the link to it. */
+struct fi_info **entries_rejoin(struct fi_info **list, struct fi_info *rest);
+
 #endif

@@ -14,6 +14,7 @@ struct list_order {
 	size_t assignable; /* entries of no known NIC take the slot after those
 			    */
 	size_t own;
+	bool keeps_kinds; /* of entry in their order, and sorts within each */
 };
 
 /* The plan may be NULL.  Returns 0 or -FI_ENOMEM; the caller frees the slots.

@@ -88,14 +88,11 @@ static struct fi_info **drop(struct fi_info **link, const struct fi_info *end)
 	return link;
 }
 
-void info_limit(struct fi_info **list, const struct list_order *order,
-		size_t limit, const struct fi_info *hints)
+static void limit_part(struct fi_info **list, const struct list_order *order,
+		       size_t limit, const struct fi_info *hints)
 {
 	size_t slots = limit == LIMIT_OWN ? order->own : order->assignable;
 	size_t kept = 0;
-
-	if (!limit || !order->slots)
-		return;
 
 	/* Where nothing fits the hints, an older core passes it all. */
 	if (!any_will_pass(*list, NULL, hints))
@@ -129,6 +126,20 @@ void info_limit(struct fi_info **list, const struct list_order *order,
 		}
 	}
 	drop(list, NULL);
+}
+
+void info_limit(struct fi_info **list, const struct list_order *order,
+		size_t limit, const struct fi_info *hints)
+{
+	while (limit && order->slots && *list) {
+		struct fi_info *rest =
+			order->keeps_kinds ? entries_split_kind(*list) : NULL;
+
+		limit_part(list, order, limit, hints);
+		if (!rest)
+			break;
+		list = entries_rejoin(list, rest);
+	}
 }
 
 static bool is_one_address(const void *address, size_t size)

@@ -5,6 +5,7 @@
 #include "base/array.h"
 #include "info/entry.h"
 #include "info/info.h"
+#include "read/kinds.h"
 
 /* A large malloc() slows every later fi_getinfo(), so most are on the stack. */
 #define STACK_BUCKETS 256
@@ -18,7 +19,9 @@ int list_order_init(struct list_order *order, const struct machine *machine,
 {
 	const struct order *chosen = plan ? plan->chosen : NULL;
 
-	*order = (struct list_order){.machine = machine};
+	*order = (struct list_order){
+		.machine = machine,
+		.keeps_kinds = nic_kind_find(machine->provider)->opt_in};
 	if (!chosen || !chosen->own)
 		return 0;
 	if (!ARRAY_NEW(order->slots, machine->nic_count))
@@ -58,34 +61,53 @@ static void join(struct fi_info **list, const struct bucket *buckets,
 	*list = NULL;
 }
 
-int info_sort(struct fi_info **list, const struct list_order *order,
-	      enum speeds speeds)
+static void sort_part(struct fi_info **list, const struct list_order *order,
+		      enum speeds speeds, struct bucket *buckets)
 {
-	size_t count = order->slots ? order->machine->nic_count + 1 : 0;
-	struct bucket on_stack[STACK_BUCKETS], *buckets = on_stack;
+	size_t count = order->machine->nic_count + 1;
 	struct entry_finder finder = {.machine = order->machine};
 
-	if (count > STACK_BUCKETS)
-		buckets = calloc(count, sizeof(*buckets));
-	else
-		memset(on_stack, 0, count * sizeof(*on_stack));
-
-	/* A wildcard listener at the head must go on listening everywhere. */
-	while (*list && entry_is_wildcard(*list))
-		list = &(*list)->next;
-
+	if (buckets)
+		memset(buckets, 0, count * sizeof(*buckets));
 	for (struct fi_info *entry = *list; entry; entry = entry->next) {
 		const struct nic *nic = entry_find_nic(&finder, entry);
 
 		if (speeds == SPEEDS_CORRECTED)
 			correct_speed(entry, order->machine, nic);
-		if (count && buckets)
+		if (buckets)
 			append(&buckets[list_order_slot(order, nic)], entry);
 	}
-	if (!buckets)
-		return -FI_ENOMEM;
-	if (count)
+	if (buckets)
 		join(list, buckets, count);
+}
+
+int info_sort(struct fi_info **list, const struct list_order *order,
+	      enum speeds speeds)
+{
+	size_t count = order->machine->nic_count + 1;
+	struct bucket on_stack[STACK_BUCKETS], *buckets = NULL;
+
+	if (order->slots)
+		buckets = count > STACK_BUCKETS ?
+				  malloc(count * sizeof(*buckets)) :
+				  on_stack;
+
+	/* A wildcard listener at the head must go on listening everywhere. */
+	while (*list && entry_is_wildcard(*list))
+		list = &(*list)->next;
+
+	while (*list) {
+		struct fi_info *rest = buckets && order->keeps_kinds ?
+					       entries_split_kind(*list) :
+					       NULL;
+
+		sort_part(list, order, speeds, buckets);
+		if (!rest)
+			break;
+		list = entries_rejoin(list, rest);
+	}
+	if (order->slots && !buckets)
+		return -FI_ENOMEM;
 	if (buckets != on_stack)
 		free(buckets);
 	return 0;

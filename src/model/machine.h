@@ -64,7 +64,8 @@ enum part {
 
 struct machine {
 	unsigned int parts;
-	struct nic *nics; /* in strcmp() order */
+	const char *provider; /* whose NICs these are; NULL means verbs */
+	struct nic *nics;     /* in strcmp() order */
 	size_t nic_count;
 	struct device *devices; /* in address order */
 	size_t device_count;

@@ -131,6 +131,7 @@ struct reason order_reason(const struct plan *plan, const struct order *order,
 			    decimal_text(nic_effective_mbps(nic) / 1000 * 1000)
 				    .text);
 	}
+	settings_rename_in(reason.text, plan->input.machine->provider);
 	return reason;
 }
 

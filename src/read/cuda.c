@@ -30,11 +30,8 @@ static bool is_the_drivers(struct reader *reader, const struct gpu *gpu)
 	struct span link =
 		sysfs_link(reader, buf, sizeof(buf), SYS_PCI "/%s/driver",
 			   pci_text(gpu->addr).text);
-	struct span name = link;
 
-	while (link.len)
-		span_next(&link, "/", &name);
-	return span_is(name, "nvidia");
+	return span_is(sysfs_last_name_in(link), "nvidia");
 }
 
 static void compare_model(struct span model, struct census *census,

@@ -1,5 +1,4 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* A NIC's network interfaces, and the bond that may lie behind them. */
 #include <string.h>
 
 #include "read/interfaces.h"
@@ -16,8 +15,7 @@
 /* The most that the kernel's rate for a port says, with many drivers. */
 #define CAPPED_MBPS 100000
 
-static void add_interface(struct reader *reader, struct nic *nic,
-			  struct span name)
+void interface_add(struct reader *reader, struct nic *nic, struct span name)
 {
 	struct interface interface, *added;
 
@@ -39,8 +37,7 @@ static bool is_bond(struct reader *reader, const char *interface)
 	return sysfs_exists(reader, SYS_NET "/%s/bonding", interface);
 }
 
-/* 0 if unknown.  Each read takes the kernel's RTNL lock. */
-static uint64_t read_speed(struct reader *reader, const char *interface)
+uint64_t interface_mbps(struct reader *reader, const char *interface)
 {
 	int speed = sysfs_int(reader, SYS_NET "/%s/speed", interface);
 
@@ -82,7 +79,7 @@ static void descend(struct reader *reader, struct interface *interface)
 
 static void climb_to_bond(struct reader *reader, struct interface *interface)
 {
-	struct span link, name;
+	struct span link;
 	char buf[256];
 
 	if (!sysfs_exists(reader, SYS_NET "/%s/master/bonding",
@@ -90,8 +87,9 @@ static void climb_to_bond(struct reader *reader, struct interface *interface)
 		return;
 	link = sysfs_link(reader, buf, sizeof(buf), SYS_NET "/%s/master",
 			  interface->name);
-	while (span_next(&link, "/", &name))
-		span_copy(name, interface->name, sizeof(interface->name));
+	if (link.len)
+		span_copy(sysfs_last_name_in(link), interface->name,
+			  sizeof(interface->name));
 }
 
 static void read_member(struct reader *reader, struct nic *nic,
@@ -130,11 +128,11 @@ static void read_bond(struct reader *reader, struct nic *nic, const char *name)
 	free(slaves.data);
 
 	/* The kernel totals the members that can transmit now. */
-	bond->mbps = read_speed(reader, name);
+	bond->mbps = interface_mbps(reader, name);
 	span_copy(span_of(name), bond->name, sizeof(bond->name));
-	add_interface(reader, nic, span_of(name));
+	interface_add(reader, nic, span_of(name));
 	for (size_t i = 0; i < bond->member_count && !bond->shared; i++)
-		add_interface(reader, nic, span_of(bond->members[i].name));
+		interface_add(reader, nic, span_of(bond->members[i].name));
 }
 
 /* Whether a GID slot is in use; the name is empty if we have no such thing. */
@@ -177,7 +175,7 @@ static void add_interfaces_of_gids(struct reader *reader, struct nic *nic)
 		if (interface.name[0] &&
 		    !nic_has_interface(nic, interface.name) &&
 		    !is_on_other_card(reader, nic, interface))
-			add_interface(reader, nic, span_of(interface.name));
+			interface_add(reader, nic, span_of(interface.name));
 	}
 }
 
@@ -191,15 +189,15 @@ static void add_interfaces_of_function(struct reader *reader, struct nic *nic)
 	if (own.count > 1 && nic->link_layer != LINK_INFINIBAND &&
 	    read_gid_slot(reader, nic, 0, &first) && first.name[0] &&
 	    !is_on_other_card(reader, nic, first))
-		add_interface(reader, nic, span_of(first.name));
+		interface_add(reader, nic, span_of(first.name));
 	for (size_t i = 0;
 	     own.count > 1 && !nic->interface_count && i < own.count; i++)
 		if (sysfs_int(reader, SYS_NET "/%s/dev_port",
 			      own.entries[i]->d_name) == nic->port - 1)
-			add_interface(reader, nic,
+			interface_add(reader, nic,
 				      span_of(own.entries[i]->d_name));
 	for (size_t i = 0; i < own.count; i++)
-		add_interface(reader, nic, span_of(own.entries[i]->d_name));
+		interface_add(reader, nic, span_of(own.entries[i]->d_name));
 	sysfs_list_free(&own);
 }
 
@@ -211,7 +209,7 @@ static void add_interface_of_software(struct reader *reader, struct nic *nic)
 				      SYS_RDMA "/%s/parent", nic->name);
 
 	if (name.len && sysfs_exists(reader, SYS_NET "/%s", parent.name))
-		add_interface(reader, nic, name);
+		interface_add(reader, nic, name);
 	else
 		add_interfaces_of_gids(reader, nic);
 }
@@ -265,7 +263,7 @@ void read_interfaces(struct reader *reader, struct nic *nic)
 	if ((nic->rate_mbps == PLACEHOLDER_MBPS ||
 	     nic->rate_mbps == CAPPED_MBPS) &&
 	    !is_bond(reader, port.name))
-		nic->interface_mbps = read_speed(reader, port.name);
+		nic->interface_mbps = interface_mbps(reader, port.name);
 }
 
 void read_upper_interfaces(struct reader *reader, struct nic *nic)
@@ -285,7 +283,7 @@ void read_upper_interfaces(struct reader *reader, struct nic *nic)
 			struct span file = span_of(files.entries[j]->d_name);
 
 			if (span_skip(&file, "upper_"))
-				add_interface(reader, nic, file);
+				interface_add(reader, nic, file);
 		}
 		sysfs_list_free(&files);
 	}

@@ -5,20 +5,6 @@
 #include "read/topology.h"
 #include "read/tree.h"
 
-const struct nic_kind nic_kinds[] = {
-	{"verbs", SYS_RDMA, read_verbs_nics},
-};
-
-bool nic_kind_is_present(const struct nic_kind *kind)
-{
-	struct reader reader = {0};
-	struct dir_list names = sysfs_list(&reader, "%s", kind->folder);
-	bool any = names.count;
-
-	sysfs_list_free(&names);
-	return any;
-}
-
 static void read_function(struct reader *reader, struct nic *nic,
 			  unsigned int parts)
 {
@@ -122,12 +108,13 @@ void read_machine(struct reader *reader, const struct read_request *request)
 	struct machine *machine = reader->machine;
 	unsigned int parts = request->parts;
 
+	machine->provider = request->kind->provider;
 	request->kind->read(reader);
 	for (size_t i = 0; i < machine->nic_count; i++)
 		read_function(reader, &machine->nics[i], parts);
 	if (request->mark_unoffered)
 		request->mark_unoffered(reader, request->arg);
-	if (!machine->nic_count)
+	if (!machine->nic_count || !request->kind->uses_ip)
 		parts &= ~(unsigned int) PART_NETWORKS;
 
 	/* In a pod it matters which GPUs are the process's. */

@@ -4,19 +4,7 @@
 #define NICAFF_READ_READ_H
 
 #include "config/config.h"
-#include "read/reader.h"
-
-/* A provider's kind of NIC. */
-struct nic_kind {
-	const char *provider;
-	const char *folder; /* has an entry for each NIC, and perhaps others */
-	void (*read)(struct reader *reader);
-};
-
-/* The first is the default. */
-extern const struct nic_kind nic_kinds[];
-
-bool nic_kind_is_present(const struct nic_kind *kind);
+#include "read/kinds.h"
 
 struct read_request {
 	const struct nic_kind *kind;

@@ -30,8 +30,6 @@ void *reader_need(struct reader *reader, void *pointer);
 	reader_need(reader, ARRAY_PUSH(array, count))
 
 /* The sources, one file each. */
-void read_verbs_nics(struct reader *reader);
-void read_interfaces(struct reader *reader, struct nic *nic);
 void read_addresses(struct reader *reader);
 void read_devices(struct reader *reader);
 void read_data_direct(struct reader *reader);

@@ -139,6 +139,15 @@ struct span sysfs_link(struct reader *reader, char *buf, size_t size,
 	return (struct span){buf, succeeded(reader, len) ? (size_t) len : 0};
 }
 
+struct span sysfs_last_name_in(struct span path)
+{
+	struct span last = path, part;
+
+	while (span_next(&path, "/", &part))
+		last = part;
+	return last;
+}
+
 pci_addr_t sysfs_last_pci_in(struct span path)
 {
 	pci_addr_t addr = PCI_NONE;

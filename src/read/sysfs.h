@@ -51,6 +51,8 @@ bool sysfs_may_open(struct reader *reader, const char *fmt, ...)
 struct span sysfs_link(struct reader *reader, char *buf, size_t size,
 		       const char *fmt, ...) PRINTF_LIKE(4, 5);
 
+struct span sysfs_last_name_in(struct span path);
+
 /* The last PCI function in a path, or PCI_NONE. */
 pci_addr_t sysfs_last_pci_in(struct span path);
 

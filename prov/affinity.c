@@ -3,10 +3,27 @@
 #include <rdma/fi_errno.h>
 
 #include "affinity.h"
+#include "config/params.h"
+#include "log.h"
 #include "policy/policy.h"
 #include "policy/reason.h"
 #include "read/launcher.h"
 #include "read/overrides.h"
+
+const char *affinity_start(struct affinity *affinity, const char *provider,
+			   setting_lookup *lookup)
+{
+	const char *policy;
+
+	affinity->provider.name = provider;
+	affinity->cache = (struct cache) CACHE_INIT(lookup, CONFIG_FOR_PLUGIN,
+						    log_warning);
+	affinity->cache.voice.arg = &affinity->provider;
+	cache_set_provider(&affinity->cache, provider);
+	param_define(&affinity->provider, SETTING_POLICY);
+	policy = lookup(provider, SETTING_POLICY);
+	return span_trim(span_of(policy)).len ? policy : NULL;
+}
 
 struct offer {
 	const struct fi_provider *stock;
@@ -43,7 +60,7 @@ static void log_speeds(const struct affinity *affinity,
 		text_append(line, sizeof(line), " from %s",
 			    nic_speed_origin(nic));
 		text_mask_controls(line);
-		affinity->log_info(line);
+		log_info(&affinity->provider, line);
 	}
 }
 
@@ -55,13 +72,13 @@ static void log_order(const struct affinity *affinity, const struct plan *plan)
 	snprintf(line, sizeof(line),
 		 "%s ranking for %s:", plan->input.policy->name,
 		 order->addr == PCI_NONE ? "cpu" : pci_text(order->addr).text);
-	affinity->log_info(line);
+	log_info(&affinity->provider, line);
 	for (size_t i = 0; i < plan->input.machine->nic_count; i++) {
 		snprintf(line, sizeof(line), "%zu. %s: %s", i + 1,
 			 order->ranks[i].nic->name,
 			 order_reason(plan, order, i).text);
 		text_mask_controls(line);
-		affinity->log_info(line);
+		log_info(&affinity->provider, line);
 	}
 }
 
@@ -88,7 +105,7 @@ static void announce(struct affinity *affinity, const struct snapshot *snapshot,
 		say_summary(voice, &snapshot->config, plan);
 	cache_give_back_voice(&affinity->cache);
 
-	if (!affinity->logs_info())
+	if (!log_takes_info(&affinity->provider))
 		return;
 	log_speeds(affinity, &snapshot->machine);
 	if (snapshot->order.slots)

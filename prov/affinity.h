@@ -1,18 +1,21 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* What the plugin does to a list.  Any thread may call these. */
-#ifndef NICAFF_PROV_VERBS_AFFINITY_H
-#define NICAFF_PROV_VERBS_AFFINITY_H
+#ifndef NICAFF_PROV_AFFINITY_H
+#define NICAFF_PROV_AFFINITY_H
 
 #include <rdma/providers/fi_prov.h>
 
 #include "cache.h"
 
 struct affinity {
+	struct fi_provider provider; /* ours, as libfabric has it */
+	const struct fi_provider *_Atomic stock;
 	struct cache cache;
-	const struct fi_provider *stock;
-	bool (*logs_info)(void);
-	void (*log_info)(const char *line);
 };
+
+/* Reads no setting yet but the policy, which it returns; NULL if unset. */
+const char *affinity_start(struct affinity *affinity, const char *provider,
+			   setting_lookup *lookup);
 
 /*
  * Corrects the speeds, and follows the plan.  The first call makes that; if the

@@ -1,0 +1,157 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/*
+ * The stock provider may be in a file that libfabric loads after ours, as Intel
+ * MPI's is.  We must register first, so we look into those files beforehand.
+ */
+#include <dirent.h>
+#include <dlfcn.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/span.h"
+#include "stock.h"
+
+struct preview {
+	const char *name;
+	struct stock stock;
+	bool found, ambiguous;
+};
+
+static bool ends_with(const char *text, const char *suffix)
+{
+	size_t len = strlen(text);
+
+	return len >= strlen(suffix) &&
+	       !strcmp(text + len - strlen(suffix), suffix);
+}
+
+static int is_others_provider(const struct dirent *entry)
+{
+	return ends_with(entry->d_name, PROVIDER_FILE_SUFFIX) &&
+	       !ends_with(entry->d_name, PLUGIN_FILE_SUFFIX);
+}
+
+static void preview_file(struct preview *preview, const char *path)
+{
+	void *library = dlopen(path, RTLD_NOW);
+	struct scan scan;
+
+	/* libfabric is about to load it, and a file that stays spares it that.
+	 */
+	if (!library)
+		return;
+	scan = scan_file_for_provider(preview->name, path);
+	if (!scan.provider)
+		return;
+
+	preview->ambiguous |= scan.ambiguous;
+	if (!preview->found ||
+	    scan.provider->version >= preview->stock.version) {
+		preview->stock =
+			(struct stock){.version = scan.provider->version,
+				       .fi_version = scan.provider->fi_version};
+		preview->found = true;
+	}
+
+	/* If it then fails to start, it must be gone when we scan again. */
+	dlclose(library);
+}
+
+/* libfabric loads a directory from its last name to its first. */
+static void preview_directory(struct preview *preview, struct span directory,
+			      const char *before)
+{
+	struct dirent **entries;
+	char path[PATH_MAX];
+	int count;
+
+	span_copy(directory, path, sizeof(path));
+	count = scandir(path, &entries, is_others_provider, alphasort);
+	for (int i = 0; i < count; i++) {
+		if ((!before || strcoll(entries[i]->d_name, before) < 0) &&
+		    snprintf(path, sizeof(path), "%.*s/%s", (int) directory.len,
+			     directory.text,
+			     entries[i]->d_name) < (int) sizeof(path))
+			preview_file(preview, path);
+		free(entries[i]);
+	}
+	if (count >= 0)
+		free(entries);
+}
+
+static void preview_later_files(struct preview *preview, const char *own_file)
+{
+	const char *slash = strrchr(own_file, '/');
+	struct span own = {own_file, slash ? (size_t) (slash - own_file) : 0};
+	struct span path, directory;
+	char *value = NULL;
+	bool later = false;
+
+	fi_param_get_str(NULL, "provider_path", &value);
+	path = span_of(value);
+
+	/* With these marks, versions do not decide. */
+	if (!slash || span_skip(&path, "@") || span_skip(&path, "+") ||
+	    strstr(path.text, ":+"))
+		return;
+
+	preview_directory(preview, own, slash + 1);
+	while (span_next(&path, ":", &directory)) {
+		if (directory.len == own.len &&
+		    !memcmp(directory.text, own.text, own.len))
+			later = true;
+		else if (later)
+			preview_directory(preview, directory, NULL);
+	}
+	dlerror();
+}
+
+struct stock stock_find(const char *name, const char *own_file)
+{
+	struct preview preview = {.name = name};
+	struct scan now;
+
+	if (FI_VERSION_LT(fi_version(), FI_VERSION(1, 17)))
+		return (struct stock){
+			.obstacle = {"this libfabric is older than 1.17",
+				     "upgrade it"}};
+
+	/* Of two providers of one name and version, the first stays visible. */
+	now = scan_for_provider(name);
+	preview.found = now.provider;
+	if (now.provider)
+		preview.stock = (struct stock){
+			.version = now.provider->version + now.loadable,
+			.fi_version = now.provider->fi_version,
+			.provider = now.provider};
+	preview_later_files(&preview, own_file);
+
+	if (now.ambiguous || preview.ambiguous)
+		return (struct stock){
+			.obstacle = {"more than one object looks like the "
+				     "stock provider",
+				     "please report this libfabric"}};
+	if (!preview.found)
+		return (struct stock){
+			.obstacle = {
+				"this libfabric has no provider of that name",
+				"if that is a file, as with Intel MPI, put its "
+				"directory first in FI_PROVIDER_PATH, and then "
+				":+ and the plugin's file"}};
+	return preview.stock;
+}
+
+bool stock_has_registered(const char *name)
+{
+	struct fi_info *all;
+	int count = 0;
+
+	if (fi_getinfo(fi_version(), NULL, NULL, FI_PROV_ATTR_ONLY, NULL, &all))
+		return true;
+	for (const struct fi_info *entry = all; entry; entry = entry->next)
+		count += span_is(span_of(entry->fabric_attr->prov_name), name);
+	fi_freeinfo(all);
+	return count > 1;
+}

@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* Which provider to wrap, and how to register so as to hide it. */
+#ifndef NICAFF_PROV_STOCK_H
+#define NICAFF_PROV_STOCK_H
+
+#include "scan.h"
+
+#define PLUGIN_FILE_SUFFIX "-affinity" PROVIDER_FILE_SUFFIX
+
+struct obstacle {
+	const char *cause, *remedy;
+};
+
+struct stock {
+	struct obstacle obstacle; /* no cause if the provider is beyond doubt */
+	uint32_t version;	  /* the lowest that hides it */
+	uint32_t fi_version;
+
+	/* NULL if its file is yet to be loaded: scan for it at the first call.
+	 */
+	const struct fi_provider *provider;
+};
+
+/* For fi_prov_ini() to call.  own_file is the path by which we were loaded. */
+struct stock stock_find(const char *name, const char *own_file);
+
+/* Whether libfabric has a provider of that name beside ours. */
+bool stock_has_registered(const char *name);
+
+#endif

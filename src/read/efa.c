@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* Amazon's Elastic Fabric Adapters: RDMA devices that verbs cannot use. */
+#include "read/kinds.h"
+#include "read/rdma.h"
+#include "read/sysfs.h"
+
+bool rdma_is_efa(struct reader *reader, const char *name)
+{
+	char buf[256];
+
+	return span_is(sysfs_last_name_in(
+			       sysfs_link(reader, buf, sizeof(buf),
+					  SYS_RDMA "/%s/device/driver", name)),
+		       "efa");
+}
+
+bool efa_is_present(struct reader *reader)
+{
+	return rdma_is_present(reader, rdma_is_efa);
+}
+
+void efa_read(struct reader *reader)
+{
+	rdma_read(reader, rdma_is_efa);
+}
