@@ -132,7 +132,7 @@ static struct report not_attached(const struct nic_kind *kind,
 	struct report report = {.id = REPORT_NOT_ATTACHED};
 
 	snprintf(report.cause, sizeof(report.cause),
-		 "not attached to %s, so the NICs stay in stock order: %s",
+		 "not attached, so the %s NICs stay in stock order: %s",
 		 kind->provider, obstacle.cause);
 	snprintf(report.remedy, sizeof(report.remedy), "%s", obstacle.remedy);
 	return report;
@@ -161,7 +161,7 @@ static struct fi_provider *attach(size_t index, const char *own_file)
 		return NULL;
 
 	stock = stock_find(kind->provider, own_file);
-	if (stock.obstacle.cause) {
+	if (stock.obstacle.remedy) {
 		report = not_attached(kind, stock.obstacle);
 		if (will_be_missed(kind, policy))
 			log_warning(ours, &report);

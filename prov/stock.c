@@ -133,13 +133,14 @@ struct stock stock_find(const char *name, const char *own_file)
 			.obstacle = {"more than one object looks like the "
 				     "stock provider",
 				     "please report this libfabric"}};
-	if (!preview.found)
-		return (struct stock){
-			.obstacle = {
-				"this libfabric has no provider of that name",
-				"if that is a file, as with Intel MPI, put its "
-				"directory first in FI_PROVIDER_PATH, and then "
-				":+ and the plugin's file"}};
+	if (!preview.found) {
+		snprintf(preview.stock.obstacle.cause,
+			 sizeof(preview.stock.obstacle.cause),
+			 "this libfabric has no %s provider", name);
+		preview.stock.obstacle.remedy =
+			"if that is a file, as with Intel MPI, set "
+			"FI_PROVIDER_PATH=ITS_DIRECTORY:+THE_PLUGINS_FILE";
+	}
 	return preview.stock;
 }
 

@@ -8,12 +8,14 @@
 #define PLUGIN_FILE_SUFFIX "-affinity" PROVIDER_FILE_SUFFIX
 
 struct obstacle {
-	const char *cause, *remedy;
+	char cause[64];
+	const char *remedy;
 };
 
 struct stock {
-	struct obstacle obstacle; /* no cause if the provider is beyond doubt */
-	uint32_t version;	  /* the lowest that hides it */
+	struct obstacle
+		obstacle; /* no remedy if the provider is beyond doubt */
+	uint32_t version; /* the lowest that hides it */
 	uint32_t fi_version;
 
 	/* NULL if its file is yet to be loaded: scan for it at the first call.
