@@ -47,12 +47,18 @@ static bool is_our_libfabric(const struct dl_phdr_info *object)
 	return has_code_at(object, (uintptr_t) fi_param_define);
 }
 
-static bool is_provider_file(const char *path)
+static bool ends_with(const char *text, const char *suffix)
 {
-	size_t len = strlen(path), suffix = strlen(PROVIDER_FILE_SUFFIX);
+	size_t len = strlen(text);
 
-	return len > suffix &&
-	       !strcmp(path + len - suffix, PROVIDER_FILE_SUFFIX);
+	return len >= strlen(suffix) &&
+	       !strcmp(text + len - strlen(suffix), suffix);
+}
+
+bool scan_is_others_file(const char *path)
+{
+	return ends_with(path, "-fi.so") &&
+	       !ends_with(path, PLUGIN_FILE_SUFFIX);
 }
 
 static bool is_provider(const struct dl_phdr_info *object,
@@ -120,7 +126,7 @@ static int scan_if_relevant(struct dl_phdr_info *object, size_t size, void *arg)
 		return 0;
 	if (is_our_libfabric(object)) {
 		search->built_in = scan_object(object, api, search);
-	} else if (is_provider_file(object->dlpi_name)) {
+	} else if (scan_is_others_file(object->dlpi_name)) {
 		found = scan_object(
 			object, FI_VERSION(FI_MAJOR(api), UINT16_MAX), search);
 		if (found && (!search->loadable ||

@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <rdma/providers/fi_prov.h>
 
-#define PROVIDER_FILE_SUFFIX "-fi.so"
+#define PLUGIN_FILE_SUFFIX "-affinity-fi.so"
 
 struct scan {
 	const struct fi_provider *provider; /* the one that the core prefers */
@@ -20,6 +20,9 @@ struct scan scan_for_provider(const char *name);
 
 /* The same in one loaded file. */
 struct scan scan_file_for_provider(const char *name, const char *file);
+
+/* Whether it is named as a provider is, and is none of ours. */
+bool scan_is_others_file(const char *path);
 
 /* Whether the code at caller is in the libfabric that our own calls reach. */
 bool scan_is_our_libfabric(const void *caller);

@@ -11,6 +11,7 @@
 #include <string.h>
 
 #include "base/span.h"
+#include "config/params.h"
 #include "stock.h"
 
 struct preview {
@@ -19,18 +20,9 @@ struct preview {
 	bool found, ambiguous;
 };
 
-static bool ends_with(const char *text, const char *suffix)
-{
-	size_t len = strlen(text);
-
-	return len >= strlen(suffix) &&
-	       !strcmp(text + len - strlen(suffix), suffix);
-}
-
 static int is_others_provider(const struct dirent *entry)
 {
-	return ends_with(entry->d_name, PROVIDER_FILE_SUFFIX) &&
-	       !ends_with(entry->d_name, PLUGIN_FILE_SUFFIX);
+	return scan_is_others_file(entry->d_name);
 }
 
 static void preview_file(struct preview *preview, const char *path)
@@ -86,11 +78,9 @@ static void preview_later_files(struct preview *preview, const char *own_file)
 	const char *slash = strrchr(own_file, '/');
 	struct span own = {own_file, slash ? (size_t) (slash - own_file) : 0};
 	struct span path, directory;
-	char *value = NULL;
 	bool later = false;
 
-	fi_param_get_str(NULL, "provider_path", &value);
-	path = span_of(value);
+	path = span_of(param_provider_path());
 
 	/* With these marks, versions do not decide. */
 	if (!slash || span_skip(&path, "@") || span_skip(&path, "+") ||
@@ -98,7 +88,8 @@ static void preview_later_files(struct preview *preview, const char *own_file)
 		return;
 
 	preview_directory(preview, own, slash + 1);
-	while (span_next(&path, ":", &directory)) {
+	while (!param_path_is_one_directory() &&
+	       span_next(&path, ":", &directory)) {
 		if (directory.len == own.len &&
 		    !memcmp(directory.text, own.text, own.len))
 			later = true;

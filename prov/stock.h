@@ -5,8 +5,6 @@
 
 #include "scan.h"
 
-#define PLUGIN_FILE_SUFFIX "-affinity" PROVIDER_FILE_SUFFIX
-
 struct obstacle {
 	char cause[64];
 	const char *remedy;

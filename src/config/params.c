@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
+#include <string.h>
 #include <sys/auxv.h>
 
 #include "config/params.h"
@@ -19,4 +20,19 @@ const char *param_get(struct fi_provider *provider, enum setting setting)
 	    fi_param_get_str(provider, setting_names[setting].param, &value))
 		return NULL;
 	return value;
+}
+
+const char *param_provider_path(void)
+{
+	char *value;
+
+	return fi_param_get_str(NULL, "provider_path", &value) ? NULL : value;
+}
+
+bool param_path_is_one_directory(void)
+{
+	char version[64] = "";
+
+	fi_tostr_r(version, sizeof(version), "", FI_TYPE_VERSION);
+	return strstr(version, "impi");
 }

@@ -11,4 +11,11 @@
 void param_define(const struct fi_provider *provider, enum setting setting);
 const char *param_get(struct fi_provider *provider, enum setting setting);
 
+/* FI_PROVIDER_PATH, or NULL. */
+const char *param_provider_path(void);
+
+/* Whether libfabric loads the first directory of that alone, as Intel's does.
+ */
+bool param_path_is_one_directory(void);
+
 #endif

@@ -77,6 +77,11 @@ uint32_t fi_version(void)
 	return API;
 }
 
+char *fi_tostr_r(char *buf, size_t len, const void *what, enum fi_type type)
+{
+	return buf;
+}
+
 void fi_freeinfo(struct fi_info *info)
 {
 }
