@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from nodesim.simulator.providers import node_provider
+
 TEST = Path(__file__).resolve().parent
 TOP = TEST.parent
 NODES = TEST / "nodes"
@@ -45,6 +47,17 @@ def load_node(node):
 def device_of(node, name):
     """A loaded node's NIC by name, or any device by PCI address."""
     return next(d for d in node["devices"] if name in (d.get("name"), d["path"][-1]))
+
+
+def provider_of(node):
+    """The provider that serves a node's GPUs."""
+    return node_provider(load_node(node))
+
+
+def settings_for(provider, **values):
+    """The keys of SETTINGS as a provider's own variables."""
+    return {SETTINGS[key].replace("VERBS", provider.upper()): value
+            for key, value in values.items()}
 
 
 def topology_of(node):

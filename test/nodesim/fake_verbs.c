@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
- * Stand-in for the part of libibverbs and librdmacm that libfabric's verbs
- * provider calls during fi_getinfo(), for one call of libmlx5, and for libc's
- * view of the network.  It moves no data and opens no socket.
+ * Stand-in for the part of libibverbs, librdmacm and libefa that libfabric's
+ * verbs and efa providers call during fi_getinfo() and efa's fi_domain(), for
+ * one call of libmlx5, and for libc's view of the network.  It moves no data
+ * and opens no socket.
  * Its table is filled before main() and never changes, so it needs no lock.
  */
 #ifndef _GNU_SOURCE
@@ -27,6 +28,7 @@
 #include <arpa/inet.h>
 #include <netpacket/packet.h>
 #include <sys/syscall.h>
+#include <infiniband/efadv.h>
 #include <infiniband/ib.h>
 #include <infiniband/verbs.h>
 #include <rdma/rdma_cma.h>
@@ -37,6 +39,7 @@
 
 #undef ibv_query_port
 #undef ibv_get_device_list
+#undef ibv_reg_mr
 
 #define SYS_RDMA "/sys/class/infiniband"
 #define MAX_NICS 4096		  /* as in simulator/nics.py */
@@ -52,6 +55,14 @@ union address {
 	struct sockaddr_ll link;
 };
 
+/* As in simulator/nics.py.  Of a cxi NIC, only the interface shows here. */
+enum kind {
+	INFINIBAND,
+	ETHERNET,
+	EFA,
+	CXI
+};
+
 static struct nic {
 	struct ibv_context ctx; /* first, so that a context is its NIC */
 	struct ibv_device dev;
@@ -59,7 +70,8 @@ static struct nic {
 	union address addr, mask;
 	char *data_direct;
 	uint64_t subnet, gbps;
-	bool up, ethernet, has_ip;
+	enum kind kind;
+	bool up, has_ip;
 } nics[MAX_NICS];
 static int nic_count;
 
@@ -105,7 +117,7 @@ static void take_address(char **row, union address *addr, uint32_t absent)
 }
 
 /*
- * NAME NETDEV GBPS UP ETHERNET [IP SUBNET [ADDRESS NETMASK [DATA_DIRECT]]]
+ * NAME NETDEV GBPS UP KIND [IP SUBNET [ADDRESS NETMASK [DATA_DIRECT]]]
  * A slash in NAME is a space, and a dash is the default address or netmask.
  */
 static bool parse_nic(char *row, struct nic *nic)
@@ -122,15 +134,17 @@ static bool parse_nic(char *row, struct nic *nic)
 	snprintf(nic->netdev, sizeof(nic->netdev), "%s", netdev);
 	nic->gbps = take_number(&row, 10, 0);
 	nic->up = take_number(&row, 10, true);
-	nic->ethernet = take_number(&row, 10, false);
-	nic->has_ip = take_number(&row, 10, true);
+	nic->kind = take_number(&row, 10, INFINIBAND);
+	nic->has_ip = take_number(&row, 10, true) && *netdev;
 	nic->subnet = take_number(&row, 16, DEFAULT_SUBNET);
 	take_address(&row, &nic->addr, FIRST_ADDRESS + (nic - nics));
 	take_address(&row, &nic->mask, 0xffff0000);
 	if (row && *row == '/')
 		nic->data_direct = strdup(strsep(&row, " \n"));
-	nic->dev.node_type = IBV_NODE_CA;
-	nic->dev.transport_type = IBV_TRANSPORT_IB;
+	nic->dev.node_type =
+		nic->kind == EFA ? IBV_NODE_UNSPECIFIED : IBV_NODE_CA;
+	nic->dev.transport_type =
+		nic->kind == EFA ? IBV_TRANSPORT_UNSPECIFIED : IBV_TRANSPORT_IB;
 	nic->ctx.device = &nic->dev;
 	return true;
 }
@@ -152,8 +166,18 @@ __attribute__((constructor)) static void load_nics(void)
 /* Without the whole class, sysfs is masked and no NIC was unplugged. */
 static bool is_plugged(const struct nic *nic)
 {
-	return !follow_sysfs || !access(nic->dev.ibdev_path, F_OK) ||
-	       access(SYS_RDMA, F_OK);
+	return !follow_sysfs || nic->kind == CXI ||
+	       !access(nic->dev.ibdev_path, F_OK) || access(SYS_RDMA, F_OK);
+}
+
+static bool is_listed(const struct nic *nic)
+{
+	return nic->kind != CXI && is_plugged(nic);
+}
+
+static bool is_efa(const struct ibv_context *context)
+{
+	return ((const struct nic *) context)->kind == EFA;
 }
 
 /* A garbled or missing state file leaves the port as the node file has it. */
@@ -182,7 +206,7 @@ struct ibv_device **ibv_get_device_list(int *num_devices)
 	int count = 0;
 
 	for (int i = 0; list && i < nic_count; i++)
-		if (is_plugged(&nics[i]))
+		if (is_listed(&nics[i]))
 			list[count++] = &nics[i].dev;
 	if (num_devices)
 		*num_devices = count;
@@ -195,7 +219,7 @@ struct ibv_context **rdma_get_devices(int *num_devices)
 	int count = 0;
 
 	for (int i = 0; list && i < nic_count; i++)
-		if (is_plugged(&nics[i]))
+		if (is_listed(&nics[i]))
 			list[count++] = &nics[i].ctx;
 	if (num_devices)
 		*num_devices = count;
@@ -250,6 +274,12 @@ int ibv_query_device(struct ibv_context *context, struct ibv_device_attr *attr)
 		.max_srq_sge = 31,
 		.phys_port_cnt = 1,
 	};
+	if (is_efa(context)) {
+		attr->vendor_id = 0x1d0f;
+		attr->vendor_part_id = 0xefa0;
+		attr->max_qp = attr->max_pd = 256;
+		attr->max_mr_size = 1ULL << 36;
+	}
 	return 0;
 }
 
@@ -272,8 +302,13 @@ int ibv_query_port(struct ibv_context *context, uint8_t port_num,
 	attr->max_msg_sz = 1 << 30;
 	attr->gid_tbl_len = 2;
 	attr->pkey_tbl_len = 1;
-	attr->link_layer = nic->ethernet ? IBV_LINK_LAYER_ETHERNET :
-					   IBV_LINK_LAYER_INFINIBAND;
+	attr->link_layer = nic->kind == ETHERNET ? IBV_LINK_LAYER_ETHERNET :
+						   IBV_LINK_LAYER_INFINIBAND;
+	if (nic->kind == EFA) {
+		attr->max_msg_sz = 8928;
+		attr->gid_tbl_len = 1;
+		attr->link_layer = IBV_LINK_LAYER_UNSPECIFIED;
+	}
 	attr->active_speed = attr->active_width = 1;
 	for (size_t i = 0; i < sizeof(rates) / sizeof(*rates); i++) {
 		if (rates[i].gbps <= nic->gbps) {
@@ -287,7 +322,7 @@ int ibv_query_port(struct ibv_context *context, uint8_t port_num,
 /* Slot 0 is the port's own.  Under RoCE, slot 1 is its IP address. */
 static union ibv_gid gid_of(const struct nic *nic, int slot)
 {
-	bool by_ip = slot == 1 && nic->ethernet && nic->has_ip;
+	bool by_ip = slot == 1 && nic->kind == ETHERNET && nic->has_ip;
 	union ibv_gid gid = {0};
 
 	if (!slot) {
@@ -381,12 +416,57 @@ struct ibv_mr *ibv_reg_dmabuf_mr(struct ibv_pd *pd, uint64_t offset,
 	return NULL;
 }
 
-/* The efa provider probes every device; none of these is an EFA. */
-int efadv_query_device(struct ibv_context *context, void *attr, uint32_t size);
-
-int efadv_query_device(struct ibv_context *context, void *attr, uint32_t size)
+struct ibv_mr *ibv_reg_mr(struct ibv_pd *pd, void *addr, size_t length,
+			  int access)
 {
-	return EOPNOTSUPP;
+	struct ibv_mr *mr = calloc(1, sizeof(*mr));
+
+	if (mr) {
+		mr->context = pd->context;
+		mr->pd = pd;
+		mr->addr = addr;
+		mr->length = length;
+	}
+	return mr;
+}
+
+struct ibv_mr *ibv_reg_mr_iova2(struct ibv_pd *pd, void *addr, size_t length,
+				uint64_t iova, unsigned int access)
+{
+	return ibv_reg_mr(pd, addr, length, (int) access);
+}
+
+int ibv_dereg_mr(struct ibv_mr *mr)
+{
+	free(mr);
+	return 0;
+}
+
+enum ibv_fork_status ibv_is_fork_initialized(void)
+{
+	return IBV_FORK_UNNEEDED;
+}
+
+/* The efa provider probes every device.  Its attr may be longer than ours. */
+int efadv_query_device(struct ibv_context *ibvctx,
+		       struct efadv_device_attr *attr, uint32_t inlen)
+{
+	const struct efadv_device_attr known = {
+		.max_sq_wr = 4096,
+		.max_rq_wr = 32768,
+		.max_sq_sge = 2,
+		.max_rq_sge = 3,
+		.inline_buf_size = 32,
+		.device_caps = EFADV_DEVICE_ATTR_CAPS_RDMA_READ |
+			       EFADV_DEVICE_ATTR_CAPS_RNR_RETRY,
+		.max_rdma_size = 1 << 30,
+	};
+
+	if (!is_efa(ibvctx))
+		return EOPNOTSUPP;
+	memset(attr, 0, inlen);
+	memcpy(attr, &known, inlen < sizeof(known) ? inlen : sizeof(known));
+	return 0;
 }
 
 int ibv_dealloc_pd(struct ibv_pd *pd)
@@ -461,7 +541,7 @@ int rdma_bind_addr(struct rdma_cm_id *id, struct sockaddr *addr)
 	memcpy(&id->route.addr.src_storage, &wanted, size_of(&wanted));
 	id->verbs = NULL;
 	for (int i = 0; i < nic_count && !id->verbs; i++)
-		if (has_address(&nics[i], &wanted))
+		if (nics[i].kind <= ETHERNET && has_address(&nics[i], &wanted))
 			id->verbs = &nics[i].ctx;
 	return 0;
 }
@@ -554,7 +634,8 @@ int getifaddrs(struct ifaddrs **ifap)
 			bool addressed = nic->has_ip &&
 					 nic->addr.any.sa_family == families[f];
 
-			if ((link || addressed) && is_plugged(nic))
+			if ((link || addressed) && *nic->netdev &&
+			    is_plugged(nic))
 				add_interface(
 					all, &count, nic->netdev,
 					IFF_UP | (nic->up ? IFF_RUNNING : 0),

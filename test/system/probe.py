@@ -19,7 +19,7 @@ FOLDER = None  # for what is compiled; conftest.py sets it
 
 # A program's files of steps, and its pkg-config modules.
 PROGRAMS = {
-    "caller": ("fabric host spoil", "libfabric"),
+    "caller": ("fabric domain host spoil", "libfabric"),
     "library": ("fabric host library entry", "nicaff"),
     "failing-caller": ("fabric failing", "libfabric"),
     "failing-library": ("host library entry failing", "nicaff"),
@@ -160,10 +160,10 @@ def in_child(case, *steps):
                       for key, value in case.items()), *steps, "exit"]
 
 
-def lists(build, node, cases, **options):
+def lists(build, node, cases, provider="verbs", **options):
     """For each case, the list from a process's first fi_getinfo()."""
     steps = [step for case in cases for step in in_child(case, "list")]
-    answers = call(build, node, "start", *steps, **options)
+    answers = call(build, node, "start", f"want-provider {provider}", *steps, **options)
     assert len(answers) == len(cases)
     return answers
 

@@ -10,7 +10,7 @@ from functools import partial
 
 import pytest
 
-from harness import NODE_NAMES, PLAIN, TEST, load_node, topology_of
+from harness import NODE_NAMES, PLAIN, TEST, load_node, provider_of, settings_for, topology_of
 from nodesim.simulator.batch import run_all
 from probe import GIGA, lists
 
@@ -21,8 +21,9 @@ NOT_STORED = "NICAFF_PINNED"
 
 
 def plugin_sections(name, gpus):
-    answers = lists(PLAIN, name, [{"device": gpu} for gpu in gpus], policy="auto",
-                    **topology_of(name))
+    provider = provider_of(name)
+    answers = lists(PLAIN, name, [settings_for(provider, device=gpu) for gpu in gpus], provider,
+                    **settings_for(provider, policy="auto"), **topology_of(name))
     yield "plugin: order under auto", [
         " ".join([gpu, *answer.nics(), *["(warns)"] * bool(answer.warnings)])
         for gpu, answer in zip(gpus, answers)]
@@ -63,6 +64,11 @@ def command_sections(name, node, gpu):
         **{f"NODESIM_CPUS={cpus} LOCAL_RANK={rank} fi_affinity explain --json cpu": explain_lines
            for rank in (0, 1)},
     }
+    provider = provider_of(name)
+    if provider != "verbs":
+        [policy] = settings_for(provider, policy="auto")
+        readers = {f"{policy}=auto " * (reader is check_lines) + f"{command} --provider {provider}":
+                   reader for command, reader in readers.items()}
     results = run_all(partial(PLAIN.run, name, **topology_of(name)),
                       {command: ["env", *command.split()] for command in readers})
     for command, done in results.items():

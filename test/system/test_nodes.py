@@ -4,23 +4,28 @@ import subprocess
 
 import pytest
 
-from harness import ASAN, NODE_NAMES, PLAIN, TEST, load_node, node_path, topology_of
+from harness import (ASAN, NODE_NAMES, PLAIN, TEST, load_node, node_path, provider_of,
+                     settings_for, topology_of)
 from machines import BONDS, VARIED_NODES
 from probe import GIGA, firsts, lists, rankings, stock_list
+from provider_nodes import leak_check
 
 
 @pytest.mark.parametrize("tree", ["hwloc", "sysfs"])
 @pytest.mark.parametrize("node", NODE_NAMES)
 def test_score_passes_through_stock_fi_info(node, tree, libfabric):
+    variables = settings_for(provider_of(node), tree=tree)
     done = subprocess.run([TEST / "nodesim/score", node_path(node)], capture_output=True,
-                          text=True, env=PLAIN.environment(LD_LIBRARY_PATH=libfabric, tree=tree))
+                          text=True, env=PLAIN.environment(LD_LIBRARY_PATH=libfabric, **variables))
     assert done.returncode == 0 and "1/1 nodes" in done.stdout, done.stdout + done.stderr
 
 
 @pytest.mark.parametrize("node", sorted(set(NODE_NAMES) - set(VARIED_NODES)))
 def test_the_sanitizers_find_no_fault(node):
-    gpu = next(iter(load_node(node)["expect"]))
-    [answer] = lists(ASAN, node, [{"device": gpu}], policy="auto", **topology_of(node))
+    gpu, provider = next(iter(load_node(node)["expect"])), provider_of(node)
+    [answer] = lists(ASAN, node, [settings_for(provider, device=gpu)], provider,
+                     **settings_for(provider, policy="auto"), **topology_of(node),
+                     **leak_check(provider))
     assert answer.rows
 
 

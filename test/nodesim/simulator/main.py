@@ -14,7 +14,6 @@ import sys
 from . import cache, namespace
 
 SOURCES = os.path.dirname(os.path.abspath(__file__))
-FAKE_VERBS = os.path.join(os.path.dirname(SOURCES), "fake_verbs.c")
 
 
 def parse(args: list[str]) -> tuple[dict[str, str], str, list[str]]:
@@ -40,14 +39,26 @@ def parse(args: list[str]) -> tuple[dict[str, str], str, list[str]]:
     return options, args[0], args[1:]
 
 
-def compile_verbs(out: str) -> None:
-    import subprocess
+def built_library(name: str, file: str, packages: str, *libraries: str) -> str:
+    """The cached folder that holds NAME.c, compiled into the given file."""
+    source = f"{os.path.dirname(SOURCES)}/{name}.c"
 
-    # Under a preloaded sanitizer the compiler would fail on its own leaks.
-    env = {name: value for name, value in os.environ.items() if name != "LD_PRELOAD"}
-    command = ["cc", "-O2", "-g", "-shared", "-fPIC", "-o", f"{out}/fake_verbs.so", FAKE_VERBS]
-    if subprocess.run(command, env=env).returncode:
-        sys.exit("nodesim: cannot build fake_verbs.c; install libibverbs-dev and librdmacm-dev")
+    def build(out: str) -> None:
+        import subprocess
+
+        # Under a preloaded sanitizer the compiler would fail on its own leaks.
+        env = {key: value for key, value in os.environ.items() if key != "LD_PRELOAD"}
+        command = ["cc", "-O2", "-g", "-shared", "-fPIC", "-o", f"{out}/{file}", source, *libraries]
+        if subprocess.run(command, env=env).returncode:
+            sys.exit(f"nodesim: cannot build {name}.c; install {packages}")
+
+    return cache.built(name, cache.read(source), build)
+
+
+def offer_cxi() -> None:
+    folder = built_library("fake_cxi", "libcxi-fi.so", "libfabric-dev", "-lfabric")
+    path = [folder, os.environ.get("FI_PROVIDER_PATH")]
+    os.environ.update(NODESIM_PROVIDERS=folder, FI_PROVIDER_PATH=":".join(filter(None, path)))
 
 
 def built_node(path: str) -> str:
@@ -72,8 +83,10 @@ def built_node(path: str) -> str:
 def main() -> None:
     options, path, command = parse(sys.argv[1:])
     try:
-        verbs = cache.built("verbs", cache.read(FAKE_VERBS), compile_verbs)
+        verbs = built_library("fake_verbs", "fake_verbs.so", "libibverbs-dev and librdmacm-dev")
         node = built_node(path)
+        if os.path.exists(f"{node}/sys/class/cxi"):
+            offer_cxi()
         cpus = options.get("--cpus") or cache.read(f"{node}/cpus").decode().strip()
         namespace.enter(node, "--writable" in options)
     except OSError as error:

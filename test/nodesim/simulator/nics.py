@@ -1,7 +1,8 @@
-"""RDMA devices, and the list that fake_verbs.c reads."""
+"""RDMA and Slingshot devices, and the list that fake_verbs.c reads."""
 import os
 
 from .netdevs import VIRTUAL, bond_owners, write_bond, write_netdev
+from .providers import provider_of
 from .routes import address_of, write_routes
 from .tree import Json, Tree
 
@@ -10,7 +11,9 @@ DEFAULT_SUBNET = "fe80000000000000"
 # Real tables have hundreds, which would only slow the tests.
 GID_SLOTS = 8
 
-MAX_NICS = 4096  # as in fake_verbs.c
+# As in fake_verbs.c.
+MAX_NICS = 4096
+KINDS = ["InfiniBand", "Ethernet", "efa", "cxi"]
 
 
 def check_name(name: str) -> None:
@@ -23,6 +26,11 @@ def subnet_of(nic: Json) -> int:
     if subnet >> 64:
         raise ValueError(f"subnet {nic['subnet']} does not fit in 64 bits")
     return subnet
+
+
+def kind_of(nic: Json) -> str:
+    """One of KINDS."""
+    return str(nic["link"]) if provider_of(nic) == "verbs" else provider_of(nic)
 
 
 def port_gbps(nic: Json) -> float:
@@ -50,9 +58,9 @@ def write_parent(tree: Tree, nic: Json, index: int, function: str) -> str:
 
 def write_port_tables(tree: Tree, nic: Json, guid: int, port: str, netdev: str) -> None:
     """A slot without an interface is a folder: it opens, and then fails to read."""
-    roce = nic["link"] == "Ethernet"
+    roce = kind_of(nic) == "Ethernet"
     used = nic.get("gid_index", 0) if roce else 0
-    for slot in range(max(GID_SLOTS, used + 1)):
+    for slot in range(1 if kind_of(nic) == "efa" else max(GID_SLOTS, used + 1)):
         gid = subnet_of(nic) << 64 | guid if slot == used else 0
         tree.put(f"{port}/gids", **{str(slot): gid.to_bytes(16, "big").hex(":", 2)})
         if roce and slot == used:
@@ -66,9 +74,12 @@ def write_rdma_device(tree: Tree, nic: Json, guid: int, parent: str, netdev: str
     up = nic.get("up", True)
     folder = f"{VIRTUAL if nic.get('soft') else parent}/infiniband/{nic['name']}"
     tree.put(folder, node_type="1: CA", node_guid=f"0000:0000:0000:{guid:04x}")
-    tree.put(f"{folder}/ports/1", state="4: ACTIVE" if up else "1: DOWN", link_layer=nic["link"],
+    tree.put(f"{folder}/ports/1", state="4: ACTIVE" if up else "1: DOWN", link_layer=kind_of(nic),
              phys_state="5: LinkUp" if up else "3: Disabled", rate=rate_of(port_gbps(nic)))
     write_port_tables(tree, nic, guid, f"{folder}/ports/1", netdev)
+    if kind_of(nic) == "efa":
+        tree.put(folder, node_type="7: unspecified")
+        tree.put(f"{folder}/ports/1", link_layer="Unknown")
     if nic.get("soft"):
         tree.put(folder, parent=netdev)
     else:
@@ -76,10 +87,20 @@ def write_rdma_device(tree: Tree, nic: Json, guid: int, parent: str, netdev: str
     tree.link(f"/sys/class/infiniband/{nic['name']}", folder)
 
 
+def write_cxi_device(tree: Tree, nic: Json, parent: str) -> None:
+    for kind in ("cxi", "cxi_user"):
+        folder = f"{parent}/{kind}/{nic['name']}"
+        tree.link(f"{folder}/device", parent)
+        tree.link(f"/sys/class/{kind}/{nic['name']}", folder)
+    if nic.get("accessible", True):
+        tree.file(f"/dev/{nic['name']}")
+
+
 def write_uverbs(tree: Tree, nic: Json, index: int, parent: str) -> None:
     folder = f"{VIRTUAL if nic.get('soft') else parent}/infiniband_verbs/uverbs{index}"
     tree.put(folder, ibdev=nic["name"])
     tree.link(f"/sys/class/infiniband_verbs/uverbs{index}", folder)
+    tree.put("/sys/class/infiniband_verbs", abi_version=6)
     tree.file("/dev/infiniband/rdma_cm")
     if nic.get("accessible", True):
         tree.file(f"/dev/infiniband/uverbs{index}")
@@ -89,7 +110,7 @@ def verbs_row(nic: Json, netdev: str, functions: dict[str, str]) -> str:
     """It ends after the last field that the NIC has a key for."""
     # No name has a slash, so one can stand for a space.
     row = [nic["name"].replace(" ", "/"), netdev[:15], int(port_gbps(nic)),
-           int(nic.get("up", True)), int(nic["link"] == "Ethernet")]
+           int(nic.get("up", True)), KINDS.index(kind_of(nic))]
     if nic.keys() & {"ip", "subnet", "address", "data_direct"}:
         row += [int(nic.get("ip", True)), f"{subnet_of(nic):x}"]
     if "address" in nic:
@@ -99,6 +120,14 @@ def verbs_row(nic: Json, netdev: str, functions: dict[str, str]) -> str:
     if "data_direct" in nic:
         row.append(functions[nic["data_direct"]].removeprefix("/sys"))
     return " ".join(map(str, row))
+
+
+def netdev_of(nic: Json, index: int) -> str:
+    """An EFA has none."""
+    if kind_of(nic) == "efa":
+        return ""
+    usual = nic["name"].replace("cxi", "hsn") if kind_of(nic) == "cxi" else f"net{index}"
+    return str(nic.get("netdev") or usual)
 
 
 def write_nics(tree: Tree, node: Json, functions: dict[str, str]) -> None:
@@ -111,21 +140,24 @@ def write_nics(tree: Tree, node: Json, functions: dict[str, str]) -> None:
     for bond in node.get("bonds", []):
         bonded.update(dict.fromkeys(bond_owners(bond), write_bond(tree, bond, parents)))
 
-    keys = {key for nic in nics for key in nic}
+    with_uverbs = any("accessible" in nic or kind_of(nic) == "efa" for nic in nics)
     listed: list[tuple[Json, str]] = []
     for index, nic in enumerate(nics):
         name, parent = nic["name"], parents[nic["name"]]
         check_name(name)
-        netdev = bonded.get(name) or nic.get("netdev") or f"net{index}"
-        if name not in bonded:
+        netdev = bonded.get(name) or netdev_of(nic, index)
+        if netdev and name not in bonded:
             write_netdev(tree, parent, netdev, nic["gbps"], nic.get("up", True))
-        if "accessible" in keys:
-            write_uverbs(tree, nic, index, parent)
         if nic.get("accessible", True):
             listed.append((nic, netdev))
+        if kind_of(nic) == "cxi":
+            write_cxi_device(tree, nic, parent)
+            continue
+        if with_uverbs:
+            write_uverbs(tree, nic, index, parent)
         # The stand-in knows a port's GUID by its row.
         guid = len(listed) if nic.get("accessible", True) else MAX_NICS + index + 1
         write_rdma_device(tree, nic, guid, parent, netdev)
     rows = [verbs_row(nic, netdev, functions) for nic, netdev in listed]
     tree.put("/sys", **{"nodesim-nics": "\n".join(rows)})
-    write_routes(tree, listed)
+    write_routes(tree, [(nic, netdev) for nic, netdev in listed if netdev])

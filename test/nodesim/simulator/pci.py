@@ -3,6 +3,7 @@ import struct
 from collections import Counter
 
 from .cpus import all_cpus, cpu_mask
+from .providers import provider_of
 from .tree import Json, Tree
 
 # vendor id, device id, class, driver
@@ -14,6 +15,8 @@ MODELS = {
     "bmc": (0x1A03, 0x2000, 0x030000, "ast"),
     "InfiniBand": (0x15B3, 0x1021, 0x020700, "mlx5_core"),
     "Ethernet": (0x15B3, 0x1021, 0x020000, "mlx5_core"),
+    "efa": (0x1D0F, 0xEFA0, 0x020000, "efa"),
+    "cxi": (0x17DB, 0x0501, 0x020000, "cxi_ss1"),
     "bridge": (0x1000, 0xC030, 0x060400, "pcieport"),
     "other": (0x144D, 0xA824, 0x010802, "nvme"),
     "dma": (0x15B3, 0x2100, 0x080100, "mlx5_ib"),
@@ -38,7 +41,9 @@ def identity(device: Json) -> tuple[int, int, int, str]:
     if given is not None and given >> 16:
         raise ValueError(f"device_id {device['device_id']} does not fit in 16 bits")
     other = "dma" if given == MODELS["dma"][1] else "other"
-    vendor, product, pci_class, driver = MODELS[device.get("vendor") or device.get("link") or other]
+    provider = provider_of(device)
+    model = device.get("vendor") or device.get("link") if provider == "verbs" else provider
+    vendor, product, pci_class, driver = MODELS[model or other]
     return vendor, product if given is None else given, pci_class, driver
 
 
