@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
- * probe [CALLS]: times the first fi_getinfo() of a process, and the median of
- * CALLS more.  test/bench/bench reads what it prints.
+ * probe [CALLS [PROVIDER]]: times the first fi_getinfo() of a process, and the
+ * median of CALLS more.  test/bench/bench reads what it prints.
  */
 #include <malloc.h>
 #include <stdio.h>
@@ -56,7 +56,8 @@ int main(int argc, char **argv)
 		return EXIT_FAILURE;
 
 	/* What an MPI library asks for. */
-	hints->fabric_attr->prov_name = strdup("verbs;ofi_rxm");
+	hints->fabric_attr->prov_name =
+		strdup(argc > 2 ? argv[2] : "verbs;ofi_rxm");
 	hints->ep_attr->type = FI_EP_RDM;
 	hints->caps = FI_MSG | FI_TAGGED;
 	hints->domain_attr->mr_mode = FI_MR_LOCAL | FI_MR_VIRT_ADDR |
