@@ -3,7 +3,8 @@
 #
 # Usage: scripts/test.sh [--guest] [--stacks] [PYTEST OPTION...]
 #   --guest   also runs the tests on a real kernel, in QEMU
-#   --stacks  also runs those with Slurm, torchrun, Open MPI 5 and UCX
+#   --stacks  also runs those with Slurm, torchrun, Open MPI 5, UCX and
+#             Intel MPI
 #
 # NICAFF_BUILD names the build directory (build).  NICAFF_LIBFABRICS lists
 # further libfabric versions to test, as library directories joined by colons.
@@ -28,6 +29,8 @@ while (($#)); do
 		need_slurm
 		need_conda pytorch pytorch-cpu
 		need_conda openmpi openmpi=5 ucx
+		need_conda impi impi_rt
+		need_conda mpich mpich
 		;;
 	*)
 		break

@@ -9,6 +9,8 @@ from harness import BUILD_DIR
 
 CONDA = Path(os.environ.get("NICAFF_CONDA", BUILD_DIR / "conda")).resolve()
 SLURM = Path(os.environ.get("NICAFF_SLURM", BUILD_DIR / "slurm")).resolve()
+INTEL_MPI = CONDA / "impi"
+MPICH = CONDA / "mpich"
 OPEN_MPI = CONDA / "openmpi"
 PYTORCH = CONDA / "pytorch"
 
