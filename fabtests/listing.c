@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
+#include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,6 +13,18 @@
 #ifndef FI_RESCAN
 #define FI_RESCAN (1ULL << 35)
 #endif
+
+char tested_provider[NAME_SIZE] = "verbs";
+
+const char *variable_named(const char *ending)
+{
+	static char name[2 * NAME_SIZE];
+
+	snprintf(name, sizeof(name), "FI_%s_%s", tested_provider, ending);
+	for (char *c = name; *c; c++)
+		*c = (char) toupper((unsigned char) *c);
+	return name;
+}
 
 static uint64_t digest_of(struct fi_info *info)
 {
@@ -54,7 +67,7 @@ static bool write_listing(uint64_t flags, FILE *out)
 
 	if (!hints)
 		return false;
-	hints->fabric_attr->prov_name = strdup("verbs");
+	hints->fabric_attr->prov_name = strdup(tested_provider);
 	hints->mode = hints->domain_attr->mode = ~0ULL;
 	hints->domain_attr->mr_mode = FI_MR_LOCAL | FI_MR_VIRT_ADDR |
 				      FI_MR_ALLOCATED | FI_MR_PROV_KEY;
@@ -83,7 +96,8 @@ static bool plugin_is_attached(void)
 	if (fi_getparams(&params, &count))
 		return false;
 	for (int i = 0; i < count; i++)
-		found |= !strcmp(params[i].name, "FI_VERBS_NIC_AFFINITY_LIMIT");
+		found |= !strcmp(params[i].name,
+				 variable_named("NIC_AFFINITY_LIMIT"));
 	fi_freeparams(params);
 	return found;
 }
@@ -98,16 +112,20 @@ void variables_export(const struct variables *variables)
 	char rank[16];
 
 	snprintf(rank, sizeof(rank), "%d", variables->local_rank);
-	set("FI_VERBS_NIC_AFFINITY_POLICY", variables->policy);
-	set("FI_VERBS_AFFINITY_DEVICE", variables->device);
-	set("FI_VERBS_NIC_AFFINITY_CONFIG", variables->config);
-	set("FI_VERBS_NIC_AFFINITY_LIMIT", variables->limit);
-	set("FI_VERBS_NIC_AFFINITY_EXCLUDE", variables->exclude);
-	set("FI_VERBS_NIC_AFFINITY_TOPOLOGY", variables->topology);
-	set("FI_VERBS_NIC_SPEED", variables->speed);
-	set("FI_VERBS_NIC_AFFINITY_NETWORK", NULL);
-	set("FI_VERBS_NIC_AFFINITY_TREE", NULL);
-	set("FI_VERBS_NIC_AFFINITY_VERBOSE", NULL);
+	/* Any provider but verbs stays out unless it has a policy. */
+	set(variable_named("NIC_AFFINITY_POLICY"),
+	    variables->policy || !strcmp(tested_provider, "verbs") ?
+		    variables->policy :
+		    "none");
+	set(variable_named("AFFINITY_DEVICE"), variables->device);
+	set(variable_named("NIC_AFFINITY_CONFIG"), variables->config);
+	set(variable_named("NIC_AFFINITY_LIMIT"), variables->limit);
+	set(variable_named("NIC_AFFINITY_EXCLUDE"), variables->exclude);
+	set(variable_named("NIC_AFFINITY_TOPOLOGY"), variables->topology);
+	set(variable_named("NIC_SPEED"), variables->speed);
+	set(variable_named("NIC_AFFINITY_NETWORK"), NULL);
+	set(variable_named("NIC_AFFINITY_TREE"), NULL);
+	set(variable_named("NIC_AFFINITY_VERBOSE"), NULL);
 	set("LOCAL_RANK", rank);
 	set("NCCL_TOPO_FILE", NULL); /* empty, to hide NCCL's files too */
 	unsetenv("FI_LOG_LEVEL");

@@ -38,6 +38,12 @@ struct observation {
 	char warning[512]; /* the first of them */
 };
 
+/* What is tested, in lower case: verbs, unless main() sets another. */
+extern char tested_provider[NAME_SIZE];
+
+/* Its variable that ends so, in a buffer that the next call reuses. */
+const char *variable_named(const char *ending);
+
 /* Replaces all of nicaff's settings in this process's environment. */
 void variables_export(const struct variables *variables);
 

@@ -1,11 +1,12 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* Checks an installed plugin against stock verbs, on the machine's own NICs. */
+/* Checks an installed plugin against the stock provider, on the machine's own
+ * NICs. */
+#include <ctype.h>
 #include <getopt.h>
 #include <glob.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <rdma/fi_errno.h>
 
 #include "cases.h"
@@ -25,8 +26,9 @@ static void usage(FILE *out)
 	      "       fi_nic_affinity_test --test baseline\n"
 	      "       fi_nic_affinity_test --name LABEL --expected LIST "
 	      "[SETTING...]\n"
-	      "Checks the nicaff plugin against the stock verbs list.\n\n"
-	      "  -p, --provider NAME  exit 61 (not run) unless it is verbs\n"
+	      "Checks the nicaff plugin against the stock list.\n\n"
+	      "  -p, --provider NAME  verbs; or efa or cxi, if its policy is "
+	      "set\n"
 	      "  -t, --test NAME      run one case instead of all\n"
 	      "      --test baseline  print the stock list as COUNT:NIC,NIC\n"
 	      "      --expected LIST  compare the case's list with this too\n"
@@ -39,11 +41,30 @@ static void usage(FILE *out)
 	      out);
 }
 
-static bool is_verbs(const char *provider)
+/* Takes the core provider of a name such as "verbs;ofi_rxm". */
+static bool choose_provider(const char *name)
 {
-	size_t len = strcspn(provider, ";");
+	const char *policy;
 
-	return len == strlen("verbs") && !strncasecmp(provider, "verbs", len);
+	snprintf(tested_provider, sizeof(tested_provider), "%.*s",
+		 (int) strcspn(name, ";"), name);
+	for (char *c = tested_provider; *c; c++)
+		*c = (char) tolower((unsigned char) *c);
+	if (!strcmp(tested_provider, "verbs"))
+		return true;
+
+	if (strcmp(tested_provider, "efa") != 0 &&
+	    strcmp(tested_provider, "cxi") != 0) {
+		printf("not run: the plugin is for verbs, efa and cxi, not "
+		       "%s\n",
+		       name);
+		return false;
+	}
+	policy = getenv(variable_named("NIC_AFFINITY_POLICY"));
+	if (!policy || !*policy)
+		printf("not run: %s is not set\n",
+		       variable_named("NIC_AFFINITY_POLICY"));
+	return policy && *policy;
 }
 
 /* Any PCI device serves as a target. */
@@ -124,7 +145,8 @@ static int run(const struct test_case *cases, size_t count,
 	machine.nic = nic_for_maps(&stock.first);
 
 	if (!machine.nic)
-		fputs("not run: this machine has no verbs device\n", out);
+		fprintf(out, "not run: this machine has no %s device\n",
+			tested_provider);
 	else if (!cases)
 		status = print_baseline(&stock.first);
 	else if (!find_device(&machine))
@@ -177,11 +199,8 @@ static int run_request(const struct request *request)
 	if (expected && !test)
 		return refuse("--expected", "needs one case");
 
-	if (request->provider && !is_verbs(request->provider)) {
-		printf("not run: the plugin is for verbs, not %s\n",
-		       request->provider);
+	if (request->provider && !choose_provider(request->provider))
 		return FI_ENODATA;
-	}
 	if (baseline)
 		return run(NULL, 0, NULL);
 	return test ? run(test, 1, expected) :

@@ -7,7 +7,7 @@
 
 static bool is_core(const struct entry *entry)
 {
-	return !strcmp(entry->provider, "verbs");
+	return !strcmp(entry->provider, tested_provider);
 }
 
 char *summary_of(const struct listing *listing)

@@ -75,6 +75,7 @@ static bool try_variables(const struct variables *variables, bool cpu,
 	if (nicaff_open(&ctx))
 		return false;
 	nicaff_set_log(ctx, NULL, NULL);
+	nicaff_set_provider(ctx, tested_provider);
 	found = cpu ? try_device(ctx, "cpu", stock, target) :
 		      try_pci_devices(ctx, stock, target);
 	nicaff_close(ctx);

@@ -1,20 +1,13 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* env and exec: putting the pins into an environment. */
-#include <err.h>
-#include <errno.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "commands.h"
-#include "output/text.h"
+#include "job.h"
 #include "pins/formats.h"
 #include "pins/pipes.h"
 #include "pins/stacks.h"
-
-/* As a shell has them. */
-#define EXIT_CANNOT_RUN 126
-#define EXIT_NOT_FOUND 127
 
 static struct wishes read_wishes(const struct options *options)
 {
@@ -37,7 +30,9 @@ static struct pinning start_pinning(struct invocation *invocation)
 {
 	invocation->voice.say = say_on_stderr;
 	if (!invocation->options.settings[SETTING_DEVICE] &&
-	    is_from_outer_run(setting_names[SETTING_DEVICE].variable))
+	    is_from_outer_run(
+		    setting_variable(invocation->kind->provider, SETTING_DEVICE)
+			    .text))
 		unless_short(
 			settings_give(&invocation->snapshot.config.settings,
 				      SETTING_DEVICE, NULL));
@@ -72,22 +67,11 @@ static int run_env(struct invocation *invocation)
 	return pinned || format->must_succeed ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
-/* Returns only if it cannot. */
-static int become(char **program)
-{
-	int error;
-
-	execvp(program[0], program);
-	error = errno;
-	warnx("cannot run %s: %s", printable(program[0]).text, strerror(error));
-	return error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
-}
-
 /* A job that runs unpinned, and was told why, beats one that fails. */
 static void run_anyway(int status, void *program)
 {
 	if (status == EXIT_FAILURE)
-		_exit(become(program));
+		_exit(job_become(program));
 }
 
 static int run_exec(struct invocation *invocation)
@@ -109,7 +93,7 @@ static int run_exec(struct invocation *invocation)
 	pins_free(&changes);
 	pins_free(&pinning.pins);
 
-	return become(invocation->options.operands);
+	return job_become(invocation->options.operands);
 }
 
 /* exec has all but the first. */
@@ -126,6 +110,7 @@ const struct command env_command = {
 	.name = "env",
 	.help = "this rank's choice for NCCL, UCX and NVSHMEM",
 	.options = options,
+	.needs_opt_in = true,
 	.run = run_env,
 };
 
@@ -135,5 +120,6 @@ const struct command exec_command = {
 	.operand = "-- COMMAND...",
 	.help = "run a command with those variables",
 	.options = options + 1,
+	.needs_opt_in = true,
 	.run = run_exec,
 };

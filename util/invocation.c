@@ -147,7 +147,7 @@ void invocation_need_machine(struct invocation *invocation)
 
 	if (invocation_read_machine(invocation))
 		return;
-	report_no_rdma_device(&reports);
+	report_no_rdma_device(&reports, invocation->kind->provider);
 	invocation_say(invocation, &reports);
 	exit(EXIT_FAILURE);
 }

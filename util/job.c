@@ -32,13 +32,12 @@ static void note_ignored_signals(void)
 static void (*const before_libraries)(void)
 	__attribute__((section(".preinit_array"), used)) = note_ignored_signals;
 
-static void restore_signals(const sigset_t *blocked)
+static void restore_signals(void)
 {
 	for (int number = 1; number < NSIG; number++)
 		signal(number, sigismember(&ignored_at_start, number) ?
 				       SIG_IGN :
 				       SIG_DFL);
-	sigprocmask(SIG_SETMASK, blocked, NULL);
 }
 
 static void block(const int *numbers, size_t count, sigset_t *set,
@@ -56,6 +55,13 @@ static int cannot_run(const char *name)
 
 	warnx("cannot run %s: %s", printable(name).text, strerror(error));
 	return error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
+}
+
+int job_become(char **program)
+{
+	restore_signals();
+	execvp(program[0], program);
+	return cannot_run(program[0]);
 }
 
 /* A terminal sends its keys' signals to the job as well as to us. */
@@ -96,9 +102,8 @@ int job_run(char **program)
 	if (child)
 		return wait_for(child, &signals);
 
-	restore_signals(&inherited);
-	execvp(program[0], program);
-	_exit(cannot_run(program[0]));
+	sigprocmask(SIG_SETMASK, &inherited, NULL);
+	_exit(job_become(program));
 }
 
 void job_watch(uint64_t milliseconds)

@@ -1,12 +1,15 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
- * Waiting for a job.  Both calls leave the signals that they took blocked, so
- * that a second one cannot cut the report short.
+ * Running a job, and waiting for one.  The calls that wait leave the signals
+ * that they took blocked, so that a second one cannot cut the report short.
  */
 #ifndef NICAFF_UTIL_JOB_H
 #define NICAFF_UTIL_JOB_H
 
 #include <stdint.h>
+
+/* Runs it in place of this process.  Returns only if it cannot. */
+int job_become(char **program);
 
 /* Runs it as a child.  Returns its exit status, as a shell would give it. */
 int job_run(char **program);

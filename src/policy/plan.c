@@ -132,14 +132,15 @@ int plan_make(struct plan *plan, struct plan_input input)
 			   "every NIC is down, excluded or withheld from this "
 			   "process");
 	else
-		report_no_rdma_device(&plan->reports);
+		report_no_rdma_device(&plan->reports, machine->provider);
 	return lost_a_report(plan) ? -FI_ENOMEM : ret;
 }
 
-void report_no_rdma_device(struct reports *reports)
+void report_no_rdma_device(struct reports *reports, const char *provider)
 {
 	report_add(reports, REPORT_NO_RDMA_DEVICE, "load the NICs' driver",
-		   "there is no RDMA device in /sys/class/infiniband");
+		   "there is no RDMA device for %s in sysfs",
+		   provider ? provider : "verbs");
 }
 
 void plan_free(struct plan *plan)

@@ -96,7 +96,7 @@ int plan_make_for_list(struct plan *plan, struct plan_input input);
 
 void plan_free(struct plan *plan);
 
-void report_no_rdma_device(struct reports *reports);
+void report_no_rdma_device(struct reports *reports, const char *provider);
 
 /* A GPU's order, or NULL for any other address. */
 const struct order *plan_order_of(const struct plan *plan, pci_addr_t gpu);

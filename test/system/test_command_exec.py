@@ -192,3 +192,10 @@ def test_mpi_over_libfabric_is_told_what_it_lacks(options, variables, notes):
     done = PLAIN.run(A100, "fi_affinity", "exec", *options, "true", **variables)
     lines = done.stderr.splitlines()
     assert len(lines) == len(notes) and all(map(str.__contains__, lines, notes))
+
+
+def test_a_signal_that_was_ignored_stays_so_for_the_job():
+    script = "trap '' INT TERM; exec $0 grep SigIgn /proc/self/status"
+    alone, wrapped = (PLAIN.run("nvidia-dgx-1", "sh", "-c", script, wrapper).stdout
+                      for wrapper in ("env", "fi_affinity exec --"))
+    assert wrapped == alone and int(alone.split()[1], 16)

@@ -45,6 +45,14 @@ def test_another_provider_is_not_run():
     PLAIN.run(DGX1, PROGRAM, "-p", "tcp", status=NOT_RUN)
 
 
+@pytest.mark.parametrize("provider, node", [("efa", "aws-p4d-24xl"), ("cxi", "llnl-eas-tioga")])
+def test_efa_and_cxi_are_run_only_if_their_policy_is_set(provider, node):
+    PLAIN.run(node, PROGRAM, "-p", provider, policy="auto", status=NOT_RUN)
+    done = PLAIN.run(node, PROGRAM, "-p", provider,
+                     **{f"FI_{provider.upper()}_NIC_AFFINITY_POLICY": "none"})
+    assert done.stdout.endswith(" passed, 0 failed\n")
+
+
 def test_a_machine_without_verbs_is_not_run(derive):
     node = derive(DGX1, lambda node: node.update(devices=node["devices"][:1]))
     PLAIN.run(node, PROGRAM, status=NOT_RUN)

@@ -57,9 +57,14 @@ bool map_for_manual(const struct choices *choices)
 	bool whole = machine_has_usable_nic(choices->machine);
 
 	if (whole)
-		puts("# For FI_VERBS_NIC_AFFINITY_POLICY=manual "
-		     "FI_VERBS_NIC_AFFINITY_CONFIG=FILE\n"
-		     "# GPU           NICs, best first");
+		printf("# For %s=manual %s=FILE\n# GPU           NICs, best "
+		       "first\n",
+		       setting_variable(choices->machine->provider,
+					SETTING_POLICY)
+			       .text,
+		       setting_variable(choices->machine->provider,
+					SETTING_CONFIG)
+			       .text);
 	for (size_t i = 0; i < choices->count; i++)
 		if (choices->rows[i].own)
 			whole &= print_line(choices, &choices->rows[i]);

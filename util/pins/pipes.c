@@ -59,7 +59,8 @@ static void copy_pipe(struct settings *settings, enum setting setting,
 		return;
 	make_copy(file->text, path, sizeof(path));
 
-	pins_impose(pins, setting_names[setting].variable, path);
+	pins_impose(pins, setting_variable(settings->provider, setting).text,
+		    path);
 	if (nccls && !strcmp(nccls, file->path))
 		pins_impose(pins, "NCCL_TOPO_FILE", path);
 	unless_short(settings_give(settings, setting, path));

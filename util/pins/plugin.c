@@ -26,8 +26,11 @@ void pin_options(struct pinning *pinning)
 		     setting == SETTING_TOPOLOGY) &&
 		    realpath(value, path))
 			value = path;
-		pins_impose(&pinning->pins, setting_names[setting].variable,
-			    value ? value : "");
+		pins_impose(
+			&pinning->pins,
+			setting_variable(invocation->kind->provider, setting)
+				.text,
+			value ? value : "");
 	}
 }
 
@@ -44,7 +47,12 @@ static void pin_device(struct pins *pins, const struct selection *selection)
 		snprintf(device, sizeof(device), "pci:%s",
 			 pci_text(target->addr).text);
 
-	pin = pins_set(pins, setting_names[SETTING_DEVICE].variable, device);
+	pin = pins_set(
+		pins,
+		setting_variable(selection->plan->input.machine->provider,
+				 SETTING_DEVICE)
+			.text,
+		device);
 	pin->lasts = target->kind != TARGET_GPU_RANK;
 
 	/* A device that is set is the one that the choice was made for. */
@@ -87,7 +95,9 @@ static void advise_mpi(const struct invocation *invocation)
 {
 	if (!mpi_is_told_to_use_libfabric())
 		return;
-	if (!invocation->plugin_attached)
+
+	/* An opt-in provider attaches only once the job has our variables. */
+	if (!invocation->plugin_attached && !invocation->kind->opt_in)
 		note_for_node("libfabric has not loaded the plugin, so MPI "
 			      "will choose its own NICs; put " PROVIDER_DIR
 			      " in FI_PROVIDER_PATH");
@@ -102,7 +112,10 @@ void pin_plugin(struct pinning *pinning)
 	const struct plan *plan = selection->plan;
 
 	if (!pinning->invocation->options.settings[SETTING_POLICY])
-		pins_set(&pinning->pins, setting_names[SETTING_POLICY].variable,
+		pins_set(&pinning->pins,
+			 setting_variable(plan->input.machine->provider,
+					  SETTING_POLICY)
+				 .text,
 			 plan->input.policy->name);
 	pin_device(&pinning->pins, selection);
 	if (plan->input.config->verbose && !selection->for_workers)

@@ -52,6 +52,20 @@ char *list_text(const struct list_syntax *syntax, struct nic_list list)
 	return need_memory(text);
 }
 
+/* Returns whether there is one, which is then no failure. */
+static bool note_other_kind(const struct invocation *invocation)
+{
+	struct reader reader = {0};
+	const struct nic_kind *kind = nic_kind_of_machine(&reader);
+
+	if (!kind->opt_in || option_value(&invocation->options, "provider"))
+		return false;
+	note_for_node("the NICs are %s's, so nothing is pinned; --provider %s "
+		      "opts in, but see fi_affinity(1) on aws-ofi-nccl",
+		      kind->provider, kind->provider);
+	return true;
+}
+
 bool pin_all_stacks(struct pinning *pinning)
 {
 	struct invocation *invocation = pinning->invocation;
@@ -59,20 +73,26 @@ bool pin_all_stacks(struct pinning *pinning)
 	struct plan plan;
 	bool chose;
 
+	if (!nic_kind_is_present(invocation->kind) &&
+	    note_other_kind(invocation))
+		return true;
 	pin_options(pinning);
 	if (!invocation_read_machine(invocation)) {
-		report_no_rdma_device(&reports);
+		report_no_rdma_device(&reports, invocation->kind->provider);
 		invocation_say(invocation, &reports);
 		return false;
 	}
 	chose = invocation_plan(invocation, &plan) &&
 		selection_make(&pinning->selection, &plan, invocation);
-	if (chose) {
+
+	/* These stacks' settings are for verbs NICs alone. */
+	if (chose && !invocation->kind->opt_in) {
 		pin_nccl(pinning);
 		pin_ucx(pinning);
 		pin_nvshmem(pinning);
-		pin_plugin(pinning);
 	}
+	if (chose)
+		pin_plugin(pinning);
 	selection_free(&pinning->selection);
 	pinning->selection = (struct selection){0};
 	plan_free(&plan);
