@@ -51,17 +51,24 @@ static int run_capture(struct invocation *invocation)
 	if (snapshot->config.settings.values[SETTING_DEVICE])
 		invocation_find_target(invocation, &target);
 
-	json = capture_text(&snapshot->machine, &snapshot->process);
+	json = capture_text(&snapshot->machine, &snapshot->process,
+			    option_value(&invocation->options, "subnets"));
 	saved = can_be_read(json) &&
 		save(json, invocation->options.operands[0]);
 	free(json);
 	return saved ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
+static const struct command_option options[] = {
+	{"subnets", NULL, "add the NICs' subnets, for compare's rails"},
+	{0},
+};
+
 const struct command capture_command = {
 	.name = "capture",
 	.operands = OPERANDS_ONE,
 	.operand = "FILE",
 	.help = "save the node for --from (- for standard output)",
+	.options = options,
 	.run = run_capture,
 };

@@ -41,8 +41,10 @@ enum gpu_vendor {
 struct gpu {
 	pci_addr_t addr;
 	enum gpu_vendor vendor;
-	bool withheld; /* this process may not open it */
+	bool withheld;	/* this process may not open it */
+	uint32_t model; /* see PCI_MODEL(); 0 if unknown */
 	struct pcie_link link, max_link;
+	struct uplink uplink;
 	char uuid[GPU_UUID_SIZE];
 };
 
@@ -74,6 +76,7 @@ struct machine {
 	struct numa_node *numas;
 	size_t numa_count;
 	bool placed_by_file;
+	bool prefixes_numbered; /* the GID prefixes are a capture's stand-ins */
 	uint64_t override_mbps; /* for a NIC that sysfs does not show */
 };
 

@@ -17,6 +17,12 @@
 /* What mlx5 gives as the rate of an Ethernet port whose rate it cannot tell. */
 #define PLACEHOLDER_MBPS 40000
 
+/* Of the PCIe links between a card's own and the root, the worst. */
+struct uplink {
+	pci_addr_t bridge;		 /* at its lower end */
+	struct pcie_link link, max_link; /* 0 if there is none, or unknown */
+};
+
 struct interface {
 	char name[INTERFACE_NAME_SIZE];
 };
@@ -74,6 +80,7 @@ struct nic {
 	pci_addr_t physfn;	/* addr, unless that is a virtual function */
 	pci_addr_t data_direct; /* its DMA function, or PCI_NONE */
 	struct pcie_link link, max_link;
+	struct uplink uplink;
 
 	struct interface *interfaces; /* the port's own comes first */
 	size_t interface_count;

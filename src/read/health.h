@@ -5,7 +5,17 @@
 
 #include "read/reader.h"
 
-/* The NICs' GID prefixes, and the limits of the PCIe links. */
+/* Best first. */
+enum link_health {
+	LINK_SOUND, /* or unknown */
+	LINK_IDLE,  /* a GPU at rest has slowed it, and may have narrowed it */
+	LINK_DEGRADED,
+};
+
+enum link_health link_health(struct pcie_link link, struct pcie_link max,
+			     bool leads_to_gpu);
+
+/* The NICs' GID prefixes, the GPUs' models, and the PCIe links to the root. */
 void read_health(struct reader *reader);
 
 #endif

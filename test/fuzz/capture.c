@@ -52,7 +52,7 @@ static bool has_assignable_nic(void)
 void fuzz_one(struct span input)
 {
 	struct file_text text = {malloc(input.len + 1), input.len};
-	struct capture_error error = {""};
+	struct capture_error error = {0};
 	static bool silenced;
 	int ret;
 

@@ -16,8 +16,16 @@
 #define CAPTURE_MAX_NUMAS 1024
 #define CAPTURE_MAX_ITEMS 16384 /* in any other list */
 
+/* What a file that was refused seems to be. */
+enum capture_guess {
+	GUESS_NOTHING,
+	GUESS_CAPTURE,
+	GUESS_OTHER_JSON,
+};
+
 struct capture_error {
 	char text[320];
+	enum capture_guess guess;
 };
 
 extern const char *const capture_numberings[NUMBERING_COUNT];
@@ -37,7 +45,7 @@ int capture_load(const char *path, struct machine *machine,
 		 struct process *process, struct capture_error *error);
 
 /* Without whatever would identify the machine.  The caller frees it. */
-char *capture_text(const struct machine *machine,
-		   const struct process *process);
+char *capture_text(const struct machine *machine, const struct process *process,
+		   bool with_subnets);
 
 #endif

@@ -16,6 +16,8 @@
 #include "base/text.h"
 #include "capture/capture.h"
 
+#define QUOTED_FORMAT "\"" CAPTURE_FORMAT "\""
+
 const char *const capture_numberings[NUMBERING_COUNT] = {
 	[NUMBERING_SURE] = "sure",
 	[NUMBERING_MIXED_MODELS] = "mixed-models",
@@ -39,6 +41,7 @@ const char *const capture_namings[NAMING_COUNT] = {
 struct parser {
 	int ret;
 	struct capture_error *error;
+	bool saw_prefix;
 };
 
 static void refuse(struct parser *parser, const char *fmt, ...)
@@ -246,11 +249,53 @@ static uint32_t read_model(struct parser *parser, const json_t *object)
 	return PCI_MODEL(vendor, (uint32_t) device);
 }
 
+static struct uplink read_uplink(struct parser *parser, const json_t *object)
+{
+	const json_t *json = json_object_get(object, "uplink");
+	struct uplink uplink = {0};
+
+	if (!json || json_is_null(json))
+		return uplink;
+	uplink.bridge = read_pci(parser, json, "pci", false);
+	uplink.link = read_link(parser, json, "pcie");
+	uplink.max_link = read_link(parser, json, "max_pcie");
+	return uplink;
+}
+
+static void read_subnet(struct parser *parser, const json_t *json, void *item)
+{
+	expect(parser, subnet_parse(text_of(parser, json, "ip_subnets"), item),
+	       "ip_subnets");
+}
+
+/* What --subnets adds. */
+static void read_subnets(struct parser *parser, const json_t *json,
+			 struct nic *nic)
+{
+	struct span prefix;
+
+	if (json_object_get(json, "ip_subnets"))
+		nic->subnets = read_array(
+			parser, json, "ip_subnets", CAPTURE_MAX_ITEMS,
+			sizeof(struct subnet), &nic->subnet_count, read_subnet);
+	if (!json_object_get(json, "ib_prefix"))
+		return;
+	prefix = read_text(parser, json, "ib_prefix");
+	parser->saw_prefix |= prefix.len > 0;
+	expect(parser,
+	       !prefix.len || (span_take_number(&prefix, 16, UINT64_MAX,
+						&nic->gid_prefix) &&
+			       !prefix.len),
+	       "ib_prefix");
+}
+
 /* A capture may lack these, and they are then unknown. */
 static void read_optional_facts(struct parser *parser, const json_t *json,
 				struct nic *nic)
 {
 	nic->data_direct = PCI_NONE;
+	nic->uplink = read_uplink(parser, json);
+	read_subnets(parser, json, nic);
 	if (json_object_get(json, "interface_mbps"))
 		nic->interface_mbps = read_mbps(parser, json, "interface_mbps");
 	if (json_object_get(json, "model"))
@@ -309,6 +354,9 @@ static void read_gpu(struct parser *parser, const json_t *json, void *item)
 				GPU_VENDOR_COUNT);
 	gpu->link = read_link(parser, json, "pcie");
 	gpu->max_link = read_link(parser, json, "max_pcie");
+	gpu->uplink = read_uplink(parser, json);
+	if (json_object_get(json, "model"))
+		gpu->model = read_model(parser, json);
 }
 
 static void read_path(struct parser *parser, const json_t *object,
@@ -379,6 +427,7 @@ static void read_machine(struct parser *parser, const json_t *json,
 				    CAPTURE_MAX_NUMAS, sizeof(struct numa_node),
 				    &machine->numa_count, read_numa);
 	machine->placed_by_file = read_flag(parser, json, "placed_by_file");
+	machine->prefixes_numbered = !parser->saw_prefix;
 	machine_sort(machine);
 	machine->parts = PART_DEVICES | PART_NUMBERING | PART_NETWORKS |
 			 PART_PLACES | PART_DATA_DIRECT;
@@ -408,6 +457,7 @@ int capture_parse(struct file_text *text, struct machine *machine,
 	json_error_t syntax;
 	json_t *json;
 
+	error->guess = GUESS_NOTHING;
 	if (parser.ret) {
 		snprintf(error->text, sizeof(error->text), "it is not text");
 		return parser.ret;
@@ -420,6 +470,11 @@ int capture_parse(struct file_text *text, struct machine *machine,
 	if (!json)
 		refuse(&parser, "line %d: truncated or malformed JSON: %s",
 		       syntax.line, syntax.text);
+	if (text->len &&
+	    memmem(text->data, text->len, QUOTED_FORMAT, strlen(QUOTED_FORMAT)))
+		error->guess = GUESS_CAPTURE;
+	else if (json)
+		error->guess = GUESS_OTHER_JSON;
 	check_version(&parser, json);
 	if (!parser.ret) {
 		read_machine(&parser, json, machine);
@@ -443,6 +498,7 @@ int capture_load(const char *path, struct machine *machine,
 	if (fd >= 0 && !is_stdin)
 		close(fd);
 	if (ret) {
+		error->guess = GUESS_NOTHING;
 		snprintf(error->text, sizeof(error->text), "%s",
 			 file_error(ret, CAPTURE_MAX_MIB).text);
 		return file_error_is_shortage(ret) ? ret : -FI_EINVAL;

@@ -1,8 +1,10 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "capture/capture.h"
+#include "capture/subnets.h"
 #include "fatal.h"
 #include "output/text.h"
 
@@ -43,6 +45,34 @@ static json_t *model_json(uint32_t model)
 		       json_null();
 }
 
+static json_t *uplink_json(const struct uplink *uplink)
+{
+	if (!uplink->link.mts)
+		return json_null();
+	return json_pack("{s:o, s:o, s:o}", "pci", json_of_pci(uplink->bridge),
+			 "pcie", link_json(uplink->link), "max_pcie",
+			 link_json(uplink->max_link));
+}
+
+/* An Ethernet port's GID is made of its address. */
+static void add_subnets(json_t *json, const struct nic *nic)
+{
+	json_t *subnets = json_array();
+	struct subnet subnet;
+
+	for (size_t i = 0; i < nic->subnet_count; i++)
+		if (subnet_without_host(&nic->subnets[i], &subnet))
+			json_array_append_new(
+				subnets,
+				json_string(subnet_text(&subnet).text));
+	json_object_set_new(json, "ip_subnets", subnets);
+	json_object_set_new(
+		json, "ib_prefix",
+		nic->link_layer == LINK_INFINIBAND && nic->gid_prefix ?
+			json_sprintf("%016" PRIx64, nic->gid_prefix) :
+			json_null());
+}
+
 /* A subnet's prefix is an address, so each gets a number instead. */
 static int subnet_number(const struct machine *machine, const struct nic *nic)
 {
@@ -57,7 +87,7 @@ static json_t *nic_json(const struct machine *machine, const struct nic *nic)
 {
 	return json_pack(
 		"{s:o, s:i, s:b, s:b, s:b, s:s, s:o, s:I, s:I, s:o, s:o, s:o, "
-		"s:o, s:o, s:o, s:I, s:o, s:o, s:s, s:b, s:b, s:s}",
+		"s:o, s:o, s:o, s:I, s:o, s:o, s:s, s:b, s:b, s:s, s:o}",
 		"name", json_of_name(nic->name), "port", nic->port, "up",
 		nic->up, "withheld", nic->withheld, "excluded", nic->excluded,
 		"link_layer", link_layer_names[nic->link_layer], "subnet",
@@ -73,16 +103,18 @@ static json_t *nic_json(const struct machine *machine, const struct nic *nic)
 		json_of_pci(nic->data_direct), "address",
 		capture_addresses[nic->address], "default_route",
 		nic->default_route, "shares_subnet", nic->shares_subnet,
-		"named", capture_namings[nic->network_named]);
+		"named", capture_namings[nic->network_named], "uplink",
+		uplink_json(&nic->uplink));
 }
 
 static json_t *gpu_json(const struct gpu *gpu)
 {
-	return json_pack("{s:o, s:b, s:s, s:o, s:o}", "pci",
-			 json_of_pci(gpu->addr), "withheld", gpu->withheld,
-			 "vendor", gpu_vendor_names[gpu->vendor], "pcie",
-			 link_json(gpu->link), "max_pcie",
-			 link_json(gpu->max_link));
+	return json_pack(
+		"{s:o, s:b, s:s, s:o, s:o, s:o, s:o}", "pci",
+		json_of_pci(gpu->addr), "withheld", gpu->withheld, "vendor",
+		gpu_vendor_names[gpu->vendor], "pcie", link_json(gpu->link),
+		"max_pcie", link_json(gpu->max_link), "model",
+		model_json(gpu->model), "uplink", uplink_json(&gpu->uplink));
 }
 
 static json_t *path_json(const struct place *place)
@@ -120,7 +152,7 @@ static json_t *process_json(const struct process *process)
 }
 
 static json_t *machine_json(const struct machine *machine,
-			    const struct process *process)
+			    const struct process *process, bool with_subnets)
 {
 	json_t *nics = json_array(), *gpus = json_array();
 	json_t *places = json_array(), *numas = json_array();
@@ -128,6 +160,8 @@ static json_t *machine_json(const struct machine *machine,
 	for (size_t i = 0; i < machine->nic_count; i++)
 		json_array_append_new(nics,
 				      nic_json(machine, &machine->nics[i]));
+	for (size_t i = 0; with_subnets && i < machine->nic_count; i++)
+		add_subnets(json_array_get(nics, i), &machine->nics[i]);
 	for (size_t i = 0; i < machine->gpu_count; i++)
 		json_array_append_new(gpus, gpu_json(&machine->gpus[i]));
 	for (size_t i = 0; i < machine->device_count; i++)
@@ -149,9 +183,11 @@ static json_t *machine_json(const struct machine *machine,
 			 "process", process_json(process));
 }
 
-char *capture_text(const struct machine *machine, const struct process *process)
+char *capture_text(const struct machine *machine, const struct process *process,
+		   bool with_subnets)
 {
-	json_t *json = need_memory(machine_json(machine, process));
+	json_t *json =
+		need_memory(machine_json(machine, process, with_subnets));
 	char *text = need_memory(json_dumps(json, JSON_INDENT(2)));
 
 	json_decref(json);
