@@ -2,7 +2,9 @@
 #include "commands.h"
 
 const struct command *const commands[] = {
-	&show_command,	  &explain_command, &map_command,
-	&env_command,	  &exec_command,    &check_command,
-	&capture_command, &traffic_command, NULL,
+	&show_command,	  &explain_command,
+	&map_command,	  &env_command,
+	&exec_command,	  &check_command,
+	&capture_command, &compare_command,
+	&traffic_command, NULL,
 };

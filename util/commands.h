@@ -16,7 +16,7 @@
 
 extern const struct command show_command, explain_command, map_command,
 	env_command, exec_command, check_command, capture_command,
-	traffic_command;
+	compare_command, traffic_command;
 
 /* They end with NULL, and the first is the default. */
 extern const struct command *const commands[];

@@ -1,0 +1,192 @@
+"""fi_affinity compare, and the subnets that it reads."""
+import json
+
+import pytest
+
+from fleet import (FAULTS, H100_GPUS, capture, card, change, first_release, on_rails, remove, run,
+                   save, swap)
+from harness import PLAIN, TEST
+from machines import A100, H100, H100_NICS, with_nics
+
+SLOW = change("mlx5_4", rate_mbps=200000)
+
+
+def compare(*paths, status=None):
+    done = run("compare", "--json", *paths, status=status)
+    result = json.loads(done.stdout)
+    assert done.returncode == bool(result["odd"] or result["unreadable"])
+    return result
+
+
+def oddities(result):
+    """{node: [(id, text)]}"""
+    return {node: [(each["id"], f"{each['problem']}; {each['cost']}")
+                   for each in group["differences"]]
+            for kind in result["kinds"] for group in kind["groups"][1:] for node in group["nodes"]}
+
+
+def hostlists(result):
+    return [[group["hostlist"] for group in kind["groups"]] for kind in result["kinds"]]
+
+
+def harmless(number):
+    """What like nodes may differ in."""
+    def edit(node):
+        node["process"].update(gpus=H100_GPUS[number % 8:], local_rank=number % 8, cpus="0-3")
+        change(*H100_GPUS[:number % 8], withheld=True)(node)
+        if number % 3:
+            change(H100_GPUS[number % 7], pcie=f"2.5x{8 * (number % 3)}")(node)
+        if number % 11 == 0:
+            change("mlx5_6", withheld=True, address="unknown")(node)
+        if number % 5 == 0:
+            first_release(node)
+    return edit
+
+
+def test_exactly_the_faulty_of_200_are_named_on_one_screen(tmp_path):
+    faulty = {f"n{17 + 20 * index:03}": fault for index, fault in enumerate(FAULTS.values())}
+    nodes = {f"n{number:03}": capture(harmless(number)) for number in range(1, 201)}
+    folder = save(tmp_path, nodes | {name: capture(*fault[0]) for name, fault in faulty.items()})
+    assert oddities(compare(folder)) == {name: list(fault[1].items())
+                                         for name, fault in faulty.items()}
+    lines = run("compare", folder, status=1).stdout.splitlines()
+    assert len(lines) <= 24 and max(map(len, lines)) <= 80
+    assert lines[1].startswith("192 alike: n[001-016,018-036,")
+    assert lines[-1] == "8 odd nodes among 200"
+
+
+def test_what_the_first_release_did_not_capture_is_no_difference(tmp_path):
+    # Each has a plan or a speed that rests on the newer facts.
+    names = ["gb300-data-direct", "lenovo-sr675-dpu-on-gpu-switch", "mi300x-rate-reads-40",
+             "made-up-bonds"]
+    save(tmp_path, {name: capture(node=name) for name in names}
+         | {f"{name}-old": capture(first_release, node=name) for name in names[:3]})
+    result = compare(tmp_path, TEST / "system/samples/capture-v1.json", status=0)
+    assert [len(kind["groups"][0]["nodes"]) for kind in result["kinds"]] == [2, 2, 2, 2]
+
+
+def test_old_captures_neither_hide_a_fault_nor_lose_their_own(tmp_path):
+    nodes = {f"old{number}": capture(first_release) for number in range(5)}
+    nodes |= {"a": capture(change("mlx5_0", address="none")), "b": capture(), "c": capture(),
+              "old5": capture(SLOW, first_release)}
+    assert compare(save(tmp_path, nodes))["odd"] == ["a", "old5"]
+
+
+@pytest.mark.parametrize("fault", ["half-speed", "no-nic", "swapped"])
+def test_a_tie_goes_to_the_sounder_group(tmp_path, fault):
+    save(tmp_path, {"a": capture(*FAULTS[fault][0]), "b": capture()})
+    text = run("compare", tmp_path, status=1).stdout
+    assert "1 taken as usual, with no majority: b\n" in text
+
+
+def test_a_node_that_is_better_than_most_is_odd_but_at_no_loss(tmp_path):
+    result = compare(save(tmp_path, {"a": capture(), "b": capture(SLOW), "c": capture(SLOW)}))
+    [difference] = result["kinds"][0]["groups"][1]["differences"]
+    assert result["odd"] == ["a"] and not difference["loss"]
+
+
+def test_other_models_and_layouts_are_other_kinds(tmp_path):
+    h200 = change(*H100_GPUS, model="10de:2335")
+    result = compare(save(tmp_path, {
+        **{f"h{number}": capture() for number in (1, 2, 3)},
+        "replaced": capture(change("mlx5_3", model="15b3:1023")),
+        "no-gpus": capture(*map(remove, H100_GPUS)),
+        "x1": capture(h200), "x2": capture(h200), "x3": capture(h200, SLOW),
+        "cx8": capture(change(*H100_NICS, model="15b3:1023", rate_mbps=800000)),
+        "a100": capture(node=A100)}))
+    assert hostlists(result) == [["h[1-3]", "no-gpus", "replaced"], ["x[1-2]", "x3"],
+                                 ["a100"], ["cx8"]]
+
+
+def test_a_card_in_another_slot_and_a_gpu_on_another_nic(tmp_path):
+    def move(node):
+        [place] = [each for each in node["places"] if each["pci"] == card(node, "mlx5_0")["pci"]]
+        place.update(pci="0000:31:00.0", path="pci0000:30/0000:30:03.0")
+        change("mlx5_0", pci=place["pci"], physfn=place["pci"], uplink=None)(node)
+    named = change(*H100_NICS[1:], named="itself")
+    found = oddities(compare(save(tmp_path, {"a": capture(), "b": capture(), "moved": capture(move),
+                                             "named": capture(named)})))
+    assert [kind for kind, _ in found["moved"]] == ["other-slot"]
+    assert found["named"] == [("other-nic", "GPU 0 shares mlx5_3 with GPU 1, rather than mlx5_0; "
+                                            "its traffic may cross rails")]
+
+
+def test_virtual_functions_come_and_go(tmp_path):
+    def without_them(node):
+        node["nics"] = [nic for nic in node["nics"] if nic["pci"] == nic["physfn"]]
+    node = "a100-pcie-dual-port-with-vfs"
+    save(tmp_path, {"a": capture(node=node), "b": capture(without_them, node=node)})
+    assert hostlists(compare(tmp_path)) == [["a,b"]]
+
+
+def test_bad_captures_are_named_and_other_files_are_skipped(tmp_path):
+    save(tmp_path, {"n1": capture(), "n2": capture(), "report": {"odd": []}})
+    for name, text in {"n3.json": "srun: error", "n4": "", "n5.cap": json.dumps(capture())[:900],
+                       "README": "Our nodes", ".n1.json.swp": "", "n6.pod": json.dumps(capture()),
+                       }.items():
+        (tmp_path / name).write_text(text)
+    (tmp_path / "older").mkdir()
+    result = compare(tmp_path, tmp_path / "n1.json", tmp_path / "absent", status=1)
+    assert hostlists(result) == [["n[1-2],n6.pod"]]
+    assert [each["node"] for each in result["unreadable"]] == ["absent", "n3", "n4", "n5.cap"]
+    assert [each["node"] for each in result["skipped"]] == ["README", "report"]
+    assert "no capture to compare" in run("compare", tmp_path / "older", status=2).stderr
+
+
+def test_names_fold_and_stay_text(tmp_path):
+    names = ["n8", "n9", "n10", "n099", "n100", "r1.pod2", "r2.pod2", "a[1]", "\x1b[2J", "%s"]
+    save(tmp_path / "x", dict.fromkeys(names, capture()))
+    save(tmp_path / "y", {"%s": capture()})
+    [[folded]] = hostlists(compare(tmp_path / "x", tmp_path / "y"))
+    assert folded == (f"\\x1b[2J,{tmp_path}/x/%s.json,{tmp_path}/y/%s.json,"
+                      "a[1],n[8-10,099-100],r[1-2].pod2")
+
+
+def test_capture_has_subnets_only_when_asked_and_never_an_address(derive):
+    node = derive(H100, with_nics(
+        mlx5_0={"address": "10.1.2.77/22", "subnet": "fec0000000000003"},
+        mlx5_2={"address": "2001:db8:5::77/64", "subnet": "20010db800050000"},
+        mlx5_3={"address": "10.3.0.77/32"}, mlx5_4={"address": "10.4.0.76/31"},
+        mlx5_5={"address": "10.5.0.0/24"}))
+    saved = json.loads(PLAIN.run(node, "fi_affinity", "capture", "--subnets", "-").stdout)
+    assert [card(saved, f"mlx5_{number}")["ip_subnets"] for number in (0, 2, 3, 4, 5)] == [
+        ["10.1.0.0/22"], ["2001:db8:5::/64"], [], [], []]
+    assert [card(saved, name)["ib_prefix"] for name in ("mlx5_0", "mlx5_2")] == [
+        "fec0000000000003", None]
+    assert not {"ip_subnets", "ib_prefix"} & set(card(capture(), "mlx5_0"))
+
+
+def test_a_gpu_on_anothers_rail_is_named_in_any_pod(tmp_path):
+    def pod(number):
+        return on_rails(lambda rail: f"10.{rail}.{number}.0/24")
+    crossed = swap("ip_subnets", "mlx5_5", "mlx5_6")
+    nodes = {f"a{number}": capture(pod(0)) for number in range(8)}
+    nodes |= {"b0": capture(pod(1)), "b1": capture(pod(1)), "b2": capture(pod(1), crossed),
+              "c0": capture(pod(2)), "plain": capture(),
+              "stray": capture(pod(0), change("mlx5_0", ip_subnets=["192.0.2.0/24"]))}
+    found = oddities(compare(save(tmp_path, nodes)))
+    assert {node: [text.partition(";")[0] for _, text in each] for node, each in found.items()} == {
+        "b2": ["GPU 3 is on 10.4.1.0/24, the others' rail for GPU 4",
+               "GPU 4 is on 10.3.1.0/24, the others' rail for GPU 3"],
+        "stray": ["GPU 0 is on 192.0.2.0/24, not 10.0.0.0/24"]}
+    text = run("compare", tmp_path).stdout
+    assert "GPU 3   mlx5_5  10.3.0.0/24 (9)" in text and "neither the cables" in text
+
+
+def test_infiniband_prefixes_tell_rails_too(tmp_path):
+    def planes(node):
+        for rail, name in enumerate(H100_NICS):
+            card(node, name)["ib_prefix"] = f"fec000000000000{rail % 2}"
+    save(tmp_path, {"a": capture(planes), "b": capture(planes), "c": capture(),
+                    "d": capture(planes, swap("ib_prefix", "mlx5_0", "mlx5_3"))})
+    found = oddities(compare(tmp_path))
+    assert list(found) == ["d"] and "GPU 0 is on fec0000000000001" in found["d"][0][1]
+
+
+@pytest.mark.parametrize("subnet, shown", [
+    (lambda node, rail: f"10.{rail}.{node}.0/30", "one for each node"),
+    (lambda node, rail: f"10.{node // 2}.0.0/16", "3 different")], ids=["links", "pods"])
+def test_subnets_that_are_no_rails_make_no_node_odd(tmp_path, subnet, shown):
+    save(tmp_path, {f"n{node}": capture(on_rails(lambda rail: subnet(node, rail)))
+                    for node in range(5)})
+    assert shown in run("compare", tmp_path, status=0).stdout
