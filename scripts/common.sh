@@ -106,3 +106,18 @@ build() {
 		quietly env -C "$dir" "$top/configure" --prefix="$dir/prefix" "$@"
 	quietly make -C "$dir" -j"$(nproc)" install
 }
+
+# Unpacks promtool in $build_dir.  Installing its package would start a server.
+need_promtool() {
+	local work
+
+	[[ ! -x $build_dir/promtool ]] && ! command -v promtool >/dev/null ||
+		return 0
+	step "Unpacking promtool"
+	mkdir -p "$build_dir"
+	work=$(mktemp -d "$build_dir/download.XXXXXX")
+	quietly env -C "$work" apt-get download prometheus
+	dpkg-deb -x "$work"/*.deb "$work"
+	mv "$work/usr/bin/promtool" "$build_dir"
+	rm -r "$work"
+}

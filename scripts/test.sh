@@ -40,6 +40,7 @@ while (($#)); do
 	shift
 done
 test/nodesim/nodesim test/nodes/nvidia-dgx-1.json true
+need_promtool
 
 step "Building"
 build plain --enable-werror

@@ -1,139 +1,95 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* check, and what it asks of the installation and the settings. */
-#include <stdarg.h>
-#include <stdlib.h>
+/* check: its options and its output.  util/check has the checks. */
+#include <err.h>
 #include <string.h>
-#include <rdma/fabric.h>
+#include <unistd.h>
 
-#include "check.h"
+#include "capture/capture.h"
+#include "check/check.h"
 #include "commands.h"
+#include "output/paragraph.h"
+#include "output/table.h"
 #include "output/text.h"
-#include "policy/map_lines.h"
-#include "policy/policy.h"
-#include "policy/resolve.h"
 
-void add_finding(json_t *findings, const char *id, const char *remedy,
-		 const char *fmt, ...)
+static void check_usage(const struct invocation *invocation)
 {
-	char problem[1024];
-	va_list args;
+	const struct options *options = &invocation->options;
+	const struct given_option *ignored = NULL;
 
-	va_start(args, fmt);
-	vsnprintf(problem, sizeof(problem), fmt, args);
-	va_end(args);
-	json_array_append_new(
-		findings,
-		need_memory(json_pack("{s:s, s:o, s:o}", "id", id, "problem",
-				      json_of_name(problem), "remedy",
-				      json_of_name(remedy))));
+	options_exclude(options, "json", "prometheus");
+	if (span_is(span_of(invocation->capture), "-") &&
+	    span_is(span_of(option_value(options, "expect")), "-"))
+		errx(EXIT_USAGE,
+		     "only one of --from and --expect can read standard input");
+	while ((ignored = option_next(options, "ignore", ignored)))
+		if (!finding_id_exists(ignored->value))
+			errx(EXIT_USAGE,
+			     "no finding has the id \"%s\"; fi_affinity(1) "
+			     "lists them",
+			     printable(ignored->value).text);
 }
 
-static void add_report(void *findings, const struct report *report)
+static void load_expected(const char *path, struct machine *machine)
 {
-	static const char *const ids[REPORT_ID_COUNT] = {
-		[REPORT_BAD_SETTING] = "bad-setting",
-		[REPORT_NO_USABLE_NIC] = "no-usable-nic",
-		[REPORT_NO_RDMA_DEVICE] = "no-rdma-device",
-		[REPORT_UNKNOWN_LAYOUT] = "unknown-layout",
-	};
+	struct process process = {0};
+	struct capture_error error;
+	int ret = unless_short(capture_load(path, machine, &process, &error));
 
-	add_finding(findings, ids[report->id], report->remedy, "%s",
-		    report->cause);
+	free(process.gpus);
+	if (ret)
+		errx(EXIT_USAGE, "cannot read capture %s: %s",
+		     printable(path).text, printable(error.text).text);
 }
 
-static void check_plugin(json_t *findings, const struct invocation *invocation)
+/* Leaves the choices empty if there is no NIC. */
+static void check_node(struct findings *findings, struct choices *choices,
+		       struct invocation *invocation)
 {
-	const char *policy =
-		invocation->snapshot.config.settings.values[SETTING_POLICY];
-
-	if (invocation->plugin_attached || invocation->capture)
-		return;
-	add_finding(findings, "plugin-not-loaded",
-		    policy_find(policy) == policy_find("off") ?
-			    "set FI_VERBS_NIC_AFFINITY_POLICY to something "
-			    "other than off" :
-			    "put its directory (" PROVIDER_DIR ") in "
-			    "FI_PROVIDER_PATH; if it is there, "
-			    "FI_LOG_LEVEL=info says why it declined",
-		    "libfabric %u.%u has not loaded the plugin",
-		    FI_MAJOR(fi_version()), FI_MINOR(fi_version()));
-}
-
-/* The plugin minds only its own device's line. */
-static void check_map(const struct snapshot *snapshot, struct reports *reports)
-{
-	const struct map *map = &snapshot->config.map;
-
-	for (size_t i = 0; i < map->count; i++) {
-		const struct map_line *line = &map->lines[i];
-		struct target device = line->device;
-		char subject[512];
-
-		snprintf(subject, sizeof(subject), "%s:%u", map->path,
-			 line->number);
-		target_resolve(&snapshot->machine, &snapshot->process, &device,
-			       subject, reports);
-		map_line_check_nics(map, line, &snapshot->machine, reports);
-	}
-}
-
-/* A missing device is no fault: a job may well set its own. */
-static void check_settings(struct invocation *invocation)
-{
-	const struct snapshot *snapshot = &invocation->snapshot;
-	struct reports reports = {0};
-	struct plan plan = {0};
-
-	if (snapshot->config.settings.values[SETTING_DEVICE])
-		invocation_plan(invocation, &plan);
-	plan_free(&plan);
-	config_check_limit(&snapshot->config, &reports);
-	check_map(snapshot, &reports);
-	invocation_say(invocation, &reports);
-}
-
-static void check_node(json_t *findings, struct invocation *invocation)
-{
-	struct choices choices;
-
 	if (!invocation_read_machine(invocation)) {
 		add_finding(
-			findings, "no-rdma-device",
+			findings->faults, FINDING_NO_RDMA_DEVICE,
 			"load the NICs' driver; ibv_devices should list them",
 			"there is no RDMA device");
 		return;
 	}
 	if (!machine_has_usable_nic(&invocation->snapshot.machine)) {
-		add_finding(findings, "no-usable-nic",
+		add_finding(findings->faults, FINDING_NO_USABLE_NIC,
 			    "see each one's state in fi_affinity show",
 			    "every NIC is down, excluded or withheld");
+
+		/* The plan would only say so again. */
+		invocation->voice.say = NULL;
+		choices_make(choices, invocation);
 		return;
 	}
-	choices_make(&choices, invocation);
+	choices_make(choices, invocation);
 	check_settings(invocation);
-	check_hardware(findings, &choices);
-	check_choices(findings, &choices);
-	choices_free(&choices);
+	check_choices(findings, choices);
 }
 
-static struct printable field(const json_t *finding, const char *key)
+/* A script gets each problem on one line. */
+static void print_list(const json_t *list, const char *lead)
 {
-	const char *text = json_string_value(json_object_get(finding, key));
+	size_t width = isatty(STDOUT_FILENO) ? table_screen_width() : SIZE_MAX;
 
-	return printable(text ? text : "");
-}
+	for (size_t i = 0; i < json_array_size(list); i++) {
+		const json_t *finding = json_array_get(list, i);
 
-static void print_findings(const json_t *findings)
-{
-	size_t count = json_array_size(findings);
-
-	for (size_t i = 0; i < count; i++) {
-		const json_t *finding = json_array_get(findings, i);
-
-		printf("%s: %s\n  remedy: %s\n", field(finding, "id").text,
-		       field(finding, "problem").text,
-		       field(finding, "remedy").text);
+		print_paragraph(
+			width, lead, 4, "%s: %s", finding_field(finding, "id"),
+			printable(finding_field(finding, "problem")).text);
+		print_paragraph(
+			width, "  remedy: ", 4, "%s",
+			printable(finding_field(finding, "remedy")).text);
 	}
+}
+
+static void print_findings(const struct findings *findings)
+{
+	size_t count = json_array_size(findings->faults);
+
+	print_list(findings->faults, "");
+	print_list(findings->notes, "note: ");
 	if (count)
 		printf("%zu finding%s\n", count, count == 1 ? "" : "s");
 	else
@@ -142,27 +98,49 @@ static void print_findings(const json_t *findings)
 
 static int run_check(struct invocation *invocation)
 {
-	json_t *findings = need_memory(json_array());
+	const struct options *options = &invocation->options;
+	const char *expected = option_value(options, "expect");
+	const struct given_option *ignored = NULL;
+	struct choices choices = {0};
+	struct machine good = {0};
+	struct findings findings;
 	bool healthy;
 
-	invocation->voice.say = add_report;
-	invocation->voice.arg = findings;
-	check_plugin(findings, invocation);
-	check_node(findings, invocation);
+	check_usage(invocation);
+	if (expected)
+		load_expected(expected, &good);
 
-	healthy = !json_array_size(findings);
-	if (option_value(&invocation->options, "json"))
-		json_print(json_pack("{s:b, s:O}", "healthy", healthy,
-				     "findings", findings),
+	findings = findings_new();
+	invocation->voice.say = add_report;
+	invocation->voice.arg = &findings;
+	check_plugin(&findings, invocation);
+	check_node(&findings, &choices, invocation);
+	if (expected && choices.machine)
+		check_expected(&findings, &invocation->snapshot, &good);
+	while ((ignored = option_next(options, "ignore", ignored)))
+		findings_drop(&findings, ignored->value);
+
+	healthy = !json_array_size(findings.faults);
+	if (option_value(options, "json"))
+		json_print(json_pack("{s:b, s:O, s:O}", "healthy", healthy,
+				     "findings", findings.faults, "notes",
+				     findings.notes),
 			   stdout);
+	else if (option_value(options, "prometheus"))
+		print_metrics(&findings, &choices);
 	else
-		print_findings(findings);
-	json_decref(findings);
+		print_findings(&findings);
+	findings_free(&findings);
+	choices_free(&choices);
+	machine_free(&good);
 	invocation_note_idle_plugin(invocation);
 	return healthy ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 static const struct command_option options[] = {
+	{"expect", "CAPTURE", "hold the node against a good one"},
+	{"ignore", "ID", "drop the findings and notes with this id"},
+	{"prometheus", NULL, "print metrics for node_exporter"},
 	JSON_OPTION,
 	FROM_OPTION,
 	{0},

@@ -5,7 +5,8 @@
 #include <rdma/fi_errno.h>
 
 #include "capture/capture.h"
-#include "../../util/check.h"
+#include "check/check.h"
+#include "compare/difference.h"
 #include "fuzz.h"
 #include "policy/policy.h"
 
@@ -24,7 +25,7 @@ static void use_machine(void)
 	struct invocation invocation = {
 		.capture = "-",
 		.snapshot = {.machine = *machine, .process = *process}};
-	json_t *findings = json_array();
+	struct findings findings = findings_new();
 	struct choices choices;
 
 	invocation.snapshot.config.policy = policy_find("auto");
@@ -32,12 +33,26 @@ static void use_machine(void)
 	check_rows(&choices);
 	show_json(&choices);
 	show_dot(&choices);
-	check_hardware(findings, &choices);
-	json_decref(findings);
+	check_choices(&findings, &choices);
+	print_metrics(&findings, &choices);
+	findings_free(&findings);
 	choices_free(&choices);
 
 	EXPECT(!decide_for_list("auto", "cpu"));
 	expect_no_fault(fault_in_plan());
+}
+
+static void compare_with_itself(void)
+{
+	struct differences differences = {0};
+	struct profile profile;
+
+	profile_make(&profile, machine);
+	EXPECT(profiles_are_of_a_kind(&profile, &profile));
+	differences_find(&differences, &profile, &profile);
+	EXPECT(!differences.count);
+	differences_free(&differences);
+	profile_free(&profile);
 }
 
 static bool has_assignable_nic(void)
@@ -61,6 +76,8 @@ void fuzz_one(struct span input)
 	memcpy(need_memory(text.data), input.text, input.len);
 	ret = capture_parse(&text, machine, process, &error);
 	EXPECT(ret == (error.text[0] ? -FI_EINVAL : 0));
+	if (!ret)
+		compare_with_itself();
 	if (!ret && has_assignable_nic())
 		use_machine();
 	free(text.data);

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* What check asks of a plan that is not auto's. */
-#include "check.h"
+#include "check/check.h"
 #include "policy/policy.h"
 
 #define REMEDY "correct the map; fi_affinity map prints what auto would choose"
@@ -16,7 +16,8 @@ static size_t count_gpus_on(const struct plan *plan, const struct nic *nic)
 	return count;
 }
 
-static void check_crowding(json_t *findings, const struct choices *choices,
+static void check_crowding(struct findings *findings,
+			   const struct choices *choices,
 			   const struct plan *best)
 {
 	const struct plan *plan = &choices->plans->whole;
@@ -35,14 +36,15 @@ static void check_crowding(json_t *findings, const struct choices *choices,
 		for (size_t row = 0; row < choices->count; row++)
 			is_first |= choice_first(&choices->rows[row]) == nic;
 		if (is_first && count > fair)
-			add_finding(findings, "crowded-nic", REMEDY,
+			add_finding(findings->faults, FINDING_CROWDED_NIC,
+				    REMEDY,
 				    "%zu GPUs share %s, where no more than %zu "
 				    "need to",
 				    count, nic->name, fair);
 	}
 }
 
-void check_choices(json_t *findings, const struct choices *choices)
+void check_map(struct findings *findings, const struct choices *choices)
 {
 	struct plan_input input;
 	struct plan best;

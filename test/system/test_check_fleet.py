@@ -1,0 +1,102 @@
+"""fi_affinity check for monitoring: --expect, --ignore, --prometheus and --from."""
+import json
+import os
+import shutil
+import socket
+import subprocess
+
+import pytest
+
+from fleet import (FAULTS, H100_GPUS, capture, change, first_release, on_rails, run, save, swap,
+                   verdict)
+from harness import BUILD_DIR, PLAIN
+from machines import A100, H100
+
+
+@pytest.fixture
+def check(tmp_path):
+    """check(CAPTURE, OPTION..., expect=CAPTURE)"""
+    def on(node, *options, expect=None):
+        save(tmp_path, {"node": node, "good": expect})
+        return run("check", "--from", tmp_path / "node.json", *options,
+                   *["--expect", tmp_path / "good.json"] * bool(expect))
+    return on
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_expect_finds_what_compare_does(check, fault):
+    edits, differences = FAULTS[fault]
+    found = verdict(check(capture(*edits), "--json", expect=capture())).faults
+    assert found[-len(differences):] == list(differences.items())
+
+
+def test_expect_on_the_node_itself(derive, tmp_path):
+    def lose_a_nic(node):
+        node["devices"] = [each for each in node["devices"] if each.get("name") != "mlx5_11"]
+    good = save(tmp_path, {"good": capture(first_release)}) / "good.json"
+    words = "fi_affinity", "check", "--json", "--expect", good
+    assert verdict(PLAIN.run(H100, *words, cpus="60", CUDA_VISIBLE_DEVICES="3")) == ([], [])
+    [(kind, problem)] = verdict(PLAIN.run(derive(H100, lose_a_nic), *words, status=1)).faults
+    assert kind == "missing-nic" and problem.startswith("mlx5_11 ")
+
+
+def test_expect_knows_rails_kinds_and_what_is_no_loss(check):
+    def ids(node, good):
+        return [[kind for kind, _ in each] for each in verdict(check(node, "--json", expect=good))]
+    crossed = capture(on_rails(), swap("ip_subnets", "mlx5_5", "mlx5_6"))
+    assert ids(crossed, capture(on_rails())) == [["other-rail"] * 2, []]
+    assert ids(capture(), capture(node=A100)) == [["other-kind"], []]
+    assert ids(capture(), capture(change("mlx5_1", rate_mbps=100000))) == [[], ["other-speed"]]
+
+
+def test_ignore_drops_findings_and_notes_of_an_id(check):
+    node = capture(change("mlx5_4", rate_mbps=200000, address="none"),
+                   change(H100_GPUS[0], pcie="2.5x4"))
+    found = verdict(check(node, "--json", "--ignore", "slow-nic", "--ignore", "idle-gpu-link"))
+    assert list(dict(found.faults)) == ["no-ip-address"] and found.notes == []
+    assert check(node, "--ignore", "slow-nic", "--ignore", "no-ip-address").returncode == 0
+
+
+@pytest.mark.parametrize("words, message", [
+    ("--from a --from b", "--from only once"),
+    ("--from - --expect -", "standard input"),
+    ("--ignore slow", '"slow"'),
+    ("--json --prometheus", "either"),
+    ("--expect /dev/null", "cannot read capture /dev/null"),
+])
+def test_a_usage_error(words, message):
+    assert message in run("check", *words.split(), status=2).stderr
+
+
+def test_a_capture_on_a_socket_or_on_a_pipe_that_cannot_be_reopened():
+    text = json.dumps(capture()).encode()
+    ours, theirs = socket.socketpair()
+    with ours, theirs:
+        ours.sendall(text)
+        ours.shutdown(socket.SHUT_WR)
+        assert run("check", "--from", "-", stdin=theirs).stdout == "healthy: no findings\n"
+    reader, writer = os.pipe()
+    os.fchmod(reader, 0)
+    with open(writer, "wb") as pipe:
+        pipe.write(text)
+    with open(reader, "rb") as pipe:
+        assert run("check", "--from", "-", stdin=pipe).stdout == "healthy: no findings\n"
+
+
+def test_promtool_accepts_the_metrics_whatever_the_names(derive):
+    def edit(node):
+        nics = [device for device in node["devices"] if device["kind"] == "nic"]
+        nics[0].update(name='a"b\\c{é} #', gbps=200)
+        nics[3].update(name="tab\t\x1b", up=False)
+        nics[4].update(gbps=200)
+    text = PLAIN.run(derive(H100, edit), "fi_affinity", "check", "--prometheus", status=1).stdout
+    promtool = shutil.which("promtool") or BUILD_DIR / "promtool"
+    subprocess.run([promtool, "check", "metrics"], input=text.encode(), check=True)
+    assert {
+        "nicaff_healthy 0",
+        'nicaff_findings{id="slow-nic"} 2',
+        'nicaff_nic_up{nic="tab\\\\x09\\\\x1b"} 0',
+        'nicaff_nic_speed_bytes_per_second{nic="a\\"b\\\\c{é} #"} 25000000000',
+        'nicaff_nic_info{nic="mlx5_2",pci="0000:29:00.1",link_layer="Ethernet",state="up"} 1',
+        f'nicaff_nic_gpu_info{{nic="mlx5_11",gpu="{H100_GPUS[7]}"}} 1',
+    } <= set(text.splitlines())

@@ -1,0 +1,129 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* What check asks of the PCIe links from each card to the root. */
+#include "check/check.h"
+#include "read/health.h"
+
+struct card {
+	char name[sizeof("NIC ") + NIC_NAME_SIZE];
+	bool is_gpu;
+	struct pcie_link link, max_link;
+	struct uplink uplink;
+};
+
+struct cards {
+	struct card *items;
+	size_t count;
+};
+
+static void add_card(struct cards *cards, const char *name, struct card card)
+{
+	snprintf(card.name, sizeof(card.name), "%s %s",
+		 card.is_gpu ? "GPU" : "NIC", name);
+	*(struct card *) need_memory(ARRAY_PUSH(cards->items, cards->count)) =
+		card;
+}
+
+/* NICs come first: no idle GPU slows a link that it shares with one. */
+static struct cards list_cards(const struct choices *choices)
+{
+	struct cards cards = {0};
+
+	for (size_t i = 0; i < choices->machine->nic_count; i++) {
+		const struct nic *nic = choices->nics[i];
+		bool is_new = nic_is_usable(nic) &&
+			      !machine_gpu(choices->machine, nic->addr);
+
+		for (size_t j = 0; is_new && j < i; j++)
+			is_new = !nic_is_usable(choices->nics[j]) ||
+				 !nics_share_card(choices->nics[j], nic);
+		if (is_new)
+			add_card(&cards, nic->name,
+				 (struct card){.link = nic->link,
+					       .max_link = nic->max_link,
+					       .uplink = nic->uplink});
+	}
+	for (size_t i = 0; i < choices->machine->gpu_count; i++) {
+		const struct gpu *gpu = choices->rows[i].gpu;
+
+		if (!choices->rows[i].order->in_other_pod)
+			add_card(&cards, pci_text(gpu->addr).text,
+				 (struct card){.is_gpu = true,
+					       .link = gpu->link,
+					       .max_link = gpu->max_link,
+					       .uplink = gpu->uplink});
+	}
+	return cards;
+}
+
+static void check_link(struct findings *findings, const char *where,
+		       struct pcie_link link, struct pcie_link max, bool is_gpu)
+{
+	enum link_health health = link_health(link, max, is_gpu);
+
+	if (health == LINK_DEGRADED)
+		add_finding(findings->faults, FINDING_PCIE_LINK_DEGRADED,
+			    "reseat the card, and check its slot, riser and "
+			    "BIOS settings",
+			    "the PCIe link %s trained at %s GT/s x%u, "
+			    "below its maximum of %s GT/s x%u",
+			    where, decimal_text(link.mts).text, link.lanes,
+			    decimal_text(max.mts).text, max.lanes);
+	else if (health == LINK_IDLE && link.lanes < max.lanes)
+		add_finding(findings->notes, FINDING_IDLE_GPU_LINK,
+			    "check again while the GPU is busy",
+			    "the PCIe link %s is at %s GT/s x%u of x%u, as an "
+			    "idle GPU's may be",
+			    where, decimal_text(link.mts).text, link.lanes,
+			    max.lanes);
+}
+
+static bool share_uplink(const struct card *a, const struct card *b)
+{
+	return a->uplink.link.mts && b->uplink.link.mts &&
+	       a->uplink.bridge == b->uplink.bridge;
+}
+
+/* Once for each link, with the cards below it. */
+static void check_uplink(struct findings *findings, const struct cards *cards,
+			 const struct card *card)
+{
+	const struct card *second = NULL;
+	char where[3 * sizeof(card->name)];
+	size_t others = 0;
+
+	for (const struct card *other = cards->items;
+	     other < cards->items + cards->count; other++) {
+		if (other == card || !share_uplink(card, other))
+			continue;
+		if (other < card)
+			return;
+		second = other;
+		others++;
+	}
+	snprintf(where, sizeof(where), "of bridge %s, above %s",
+		 pci_text(card->uplink.bridge).text, card->name);
+	if (others == 1)
+		text_append(where, sizeof(where), " and %s", second->name);
+	else if (others)
+		text_append(where, sizeof(where), " and %zu other cards",
+			    others);
+	text_append(where, sizeof(where), ",");
+	check_link(findings, where, card->uplink.link, card->uplink.max_link,
+		   card->is_gpu);
+}
+
+void check_links(struct findings *findings, const struct choices *choices)
+{
+	struct cards cards = list_cards(choices);
+
+	for (size_t i = 0; i < cards.count; i++) {
+		const struct card *card = &cards.items[i];
+		char where[sizeof("of ") + sizeof(card->name)];
+
+		snprintf(where, sizeof(where), "of %s", card->name);
+		check_link(findings, where, card->link, card->max_link,
+			   card->is_gpu);
+		check_uplink(findings, &cards, card);
+	}
+	free(cards.items);
+}
