@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* explain: one target's order, with its reasons. */
 #include "commands.h"
+#include "output/paragraph.h"
 #include "output/text.h"
 #include "policy/policy.h"
 #include "policy/reason.h"

@@ -132,6 +132,11 @@ bool invocation_read_machine(struct invocation *invocation)
 		read_capture(snapshot, invocation->capture);
 	else
 		read_live(snapshot);
+	if (option_value(&invocation->options, "provider") &&
+	    nic_kind_find(snapshot->machine.provider) != invocation->kind)
+		errx(EXIT_USAGE, "the capture holds the NICs of %s",
+		     snapshot->machine.provider);
+	invocation->voice.provider = snapshot->machine.provider;
 	if (!snapshot->machine.nic_count)
 		return false;
 

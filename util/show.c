@@ -2,6 +2,7 @@
 /* show, and its table of NICs. */
 #include "choices.h"
 #include "commands.h"
+#include "output/paragraph.h"
 #include "output/table.h"
 #include "output/text.h"
 

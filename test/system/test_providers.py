@@ -179,3 +179,12 @@ def test_check_says_when_only_verbs_has_a_policy(provider, node):
     assert "provider-not-ordered" in unordered.stdout and variable in unordered.stdout
     assert "provider-not-ordered" not in ordered.stdout
     assert (unordered.status, ordered.status) == (0, 0)
+
+
+def test_a_capture_keeps_its_provider(tmp_path):
+    capture = tmp_path / "tioga.json"
+    _, live, replayed, other = (PLAIN.run(TIOGA, "fi_affinity", *words, status=None) for words in (
+        ["capture", capture], ["map"], ["map", "--from", capture],
+        ["map", "--from", capture, "--provider", "efa"]))
+    assert replayed.stdout == live.stdout and "FI_CXI_NIC_AFFINITY_POLICY" in live.stdout
+    assert other.returncode == 2 and "cxi" in other.stderr

@@ -15,6 +15,7 @@
 #include "base/encoding.h"
 #include "base/text.h"
 #include "capture/capture.h"
+#include "read/kinds.h"
 
 #define QUOTED_FORMAT "\"" CAPTURE_FORMAT "\""
 
@@ -414,6 +415,13 @@ static void read_process(struct parser *parser, const json_t *json,
 static void read_machine(struct parser *parser, const json_t *json,
 			 struct machine *machine)
 {
+	const json_t *provider = json_object_get(json, "provider");
+	const struct nic_kind *kind =
+		nic_kind_find(json_string_value(provider));
+
+	expect(parser, kind && (!provider || json_is_string(provider)),
+	       "provider");
+	machine->provider = kind ? kind->provider : NULL;
 	machine->nics =
 		read_array(parser, json, "nics", CAPTURE_MAX_NICS,
 			   sizeof(struct nic), &machine->nic_count, read_nic);

@@ -7,24 +7,13 @@
 #include "capture/subnets.h"
 #include "fatal.h"
 #include "output/text.h"
+#include "read/kinds.h"
 
 static json_t *cpus_json(const struct cpuset *cpus)
 {
-	char *text = NULL;
-	size_t size;
-	FILE *out = need_memory(open_memstream(&text, &size));
-	json_t *value;
+	char *text = list_of_set(cpus);
+	json_t *value = json_string(text);
 
-	for (unsigned int first = cpuset_next(cpus, 0), last;
-	     first < CPUSET_MAX; first = cpuset_next(cpus, last + 1)) {
-		for (last = first; cpuset_has(cpus, last + 1);)
-			last++;
-		fprintf(out, "%s%u", ftell(out) ? "," : "", first);
-		if (last > first)
-			fprintf(out, "-%u", last);
-	}
-	fclose(out);
-	value = json_string(text);
 	free(text);
 	return value;
 }
@@ -176,11 +165,12 @@ static json_t *machine_json(const struct machine *machine,
 				  json_of_id(machine->numas[i].package), "cpus",
 				  cpus_json(&machine->numas[i].cpus)));
 
-	return json_pack("{s:s, s:i, s:o, s:o, s:o, s:b, s:o, s:o}", "format",
-			 CAPTURE_FORMAT, "version", CAPTURE_VERSION, "nics",
-			 nics, "gpus", gpus, "places", places, "placed_by_file",
-			 machine->placed_by_file, "numa_nodes", numas,
-			 "process", process_json(process));
+	return json_pack("{s:s, s:i, s:s, s:o, s:o, s:o, s:b, s:o, s:o}",
+			 "format", CAPTURE_FORMAT, "version", CAPTURE_VERSION,
+			 "provider", nic_kind_find(machine->provider)->provider,
+			 "nics", nics, "gpus", gpus, "places", places,
+			 "placed_by_file", machine->placed_by_file,
+			 "numa_nodes", numas, "process", process_json(process));
 }
 
 char *capture_text(const struct machine *machine, const struct process *process,

@@ -26,6 +26,7 @@ const char *const finding_ids[FINDING_ID_COUNT] = {
 	[FINDING_NO_NIC_ON_SOCKET] = "no-nic-on-socket",
 	[FINDING_FLAT_VM] = "flat-vm",
 	[FINDING_UNKNOWN_LAYOUT] = "unknown-layout",
+	[FINDING_PROVIDER_NOT_ORDERED] = "provider-not-ordered",
 };
 
 struct findings findings_new(void)
@@ -93,6 +94,25 @@ const char *finding_field(const json_t *finding, const char *key)
 	const char *text = json_string_value(json_object_get(finding, key));
 
 	return text ? text : "";
+}
+
+static void rename_in(json_t *list, const char *provider)
+{
+	for (size_t i = 0; i < json_array_size(list); i++) {
+		json_t *finding = json_array_get(list, i);
+		char *remedy =
+			need_memory(strdup(finding_field(finding, "remedy")));
+
+		settings_rename_in(remedy, provider);
+		json_object_set_new(finding, "remedy", json_of_name(remedy));
+		free(remedy);
+	}
+}
+
+void findings_rename(struct findings *findings, const char *provider)
+{
+	rename_in(findings->faults, provider);
+	rename_in(findings->notes, provider);
 }
 
 static void drop(json_t *list, const char *id)

@@ -1,30 +1,11 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* What check asks of the installation and the settings. */
-#include <rdma/fabric.h>
+/* What check asks of the settings. */
+#include <stdio.h>
 
 #include "check/check.h"
 #include "policy/map_lines.h"
 #include "policy/policy.h"
 #include "policy/resolve.h"
-
-void check_plugin(struct findings *findings,
-		  const struct invocation *invocation)
-{
-	const char *policy =
-		invocation->snapshot.config.settings.values[SETTING_POLICY];
-
-	if (invocation->plugin_attached || invocation->capture)
-		return;
-	add_finding(findings->faults, FINDING_PLUGIN_NOT_LOADED,
-		    policy_find(policy) == policy_find("off") ?
-			    "set FI_VERBS_NIC_AFFINITY_POLICY to something "
-			    "other than off" :
-			    "put its directory (" PROVIDER_DIR ") in "
-			    "FI_PROVIDER_PATH; if it is there, "
-			    "FI_LOG_LEVEL=info says why it declined",
-		    "libfabric %u.%u has not loaded the plugin",
-		    FI_MAJOR(fi_version()), FI_MINOR(fi_version()));
-}
 
 /* The plugin minds only its own device's line. */
 static void check_map_lines(const struct snapshot *snapshot,

@@ -6,6 +6,7 @@
 
 #include "fatal.h"
 #include "output/paragraph.h"
+#include "output/table.h"
 
 /* With the blanks before it. */
 static size_t word_length(const char *text)
@@ -16,32 +17,47 @@ static size_t word_length(const char *text)
 	return len + (text[len] == ',');
 }
 
-void print_paragraph(size_t width, const char *lead, size_t indent,
-		     const char *fmt, ...)
+static void write_paragraph(FILE *out, size_t width, const char *lead,
+			    size_t indent, const char *fmt, va_list args)
 {
 	size_t column = strlen(lead);
-	va_list args;
 	char *text;
 
-	va_start(args, fmt);
 	if (vasprintf(&text, fmt, args) < 0)
 		text = NULL;
-	va_end(args);
-
-	fputs(lead, stdout);
-	for (const char *word = need_memory(text); *word;) {
+	fputs(lead, out);
+	for (const char *word = need_memory(text); word[strspn(word, " ")];) {
 		size_t len = word_length(word);
 
 		if (word != text && column + len > width) {
 			word += strspn(word, " ");
 			len = word_length(word);
-			printf("\n%*s", (int) indent, "");
+			fprintf(out, "\n%*s", (int) indent, "");
 			column = indent;
 		}
-		fwrite(word, 1, len, stdout);
+		fwrite(word, 1, len, out);
 		column += len;
 		word += len;
 	}
-	putchar('\n');
+	fputc('\n', out);
 	free(text);
+}
+
+void print_paragraph(size_t width, const char *lead, size_t indent,
+		     const char *fmt, ...)
+{
+	va_list args;
+
+	va_start(args, fmt);
+	write_paragraph(stdout, width, lead, indent, fmt, args);
+	va_end(args);
+}
+
+void print_wrapped(FILE *out, size_t indent, const char *fmt, ...)
+{
+	va_list args;
+
+	va_start(args, fmt);
+	write_paragraph(out, table_screen_width(), "", indent, fmt, args);
+	va_end(args);
 }

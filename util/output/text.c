@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "fatal.h"
+#include "output/paragraph.h"
 #include "output/table.h"
 #include "output/text.h"
 
@@ -180,47 +181,6 @@ char *list_of_set(const struct cpuset *set)
 	}
 	fclose(out);
 	return need_memory(text);
-}
-
-/* It ends at a blank or else after a comma, so that no name is cut. */
-static size_t line_length(const char *text, size_t room)
-{
-	size_t indent = strspn(text, " ");
-	const char *end;
-
-	if (strlen(text) <= room)
-		return strlen(text);
-	end = memrchr(text, ' ', room + 1);
-	if (end && end > text + indent)
-		return (size_t) (end - text);
-	end = memrchr(text, ',', room);
-	return end ? (size_t) (end + 1 - text) :
-		     indent + strcspn(text + indent, " ");
-}
-
-void print_wrapped(FILE *out, int indent, const char *fmt, ...)
-{
-	size_t width = table_screen_width();
-	const char *rest;
-	va_list args;
-	char *text;
-
-	va_start(args, fmt);
-	if (vasprintf(&text, fmt, args) < 0)
-		text = NULL;
-	va_end(args);
-
-	rest = need_memory(text);
-	for (size_t margin = 0; *rest; margin = (size_t) indent) {
-		size_t len =
-			line_length(rest, width > margin ? width - margin : 0);
-
-		while (len && rest[len - 1] == ' ')
-			len--;
-		fprintf(out, "%*s%.*s\n", (int) margin, "", (int) len, rest);
-		rest += len + strspn(rest + len, " ");
-	}
-	free(text);
 }
 
 const char *nic_state(const struct nic *nic)

@@ -49,10 +49,6 @@ char *list_of_own_nics(const struct order *order);
 /* As in "0-3,8".  The caller frees it. */
 char *list_of_set(const struct cpuset *set);
 
-/* Prints a paragraph at the screen's width, with its later lines indented. */
-void print_wrapped(FILE *out, int indent, const char *fmt, ...)
-	PRINTF_LIKE(3, 4);
-
 /* "up", "down", "excluded" or "withheld". */
 const char *nic_state(const struct nic *nic);
 

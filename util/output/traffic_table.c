@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* traffic's bars, and what they mean. */
 #include "loads.h"
+#include "output/paragraph.h"
 #include "output/table.h"
 #include "output/text.h"
 
