@@ -19,7 +19,7 @@ CLEANFILES =
 EXTRA_DIST = autogen.sh CONTRIBUTING.md debian docs nicaff.spec scripts \
 	test/conftest.py test/harness.py test/pytest.ini \
 	test/expected test/guest test/nodes test/nodesim test/stacks test/system
-dist_doc_DATA = README.md docs/formats.md
+dist_doc_DATA = README.md docs/formats.md docs/recipes.md
 
 dist-hook:
 	find $(distdir) -name __pycache__ -prune -exec rm -rf {} +

@@ -1,5 +1,5 @@
 Name:           nicaff
-Version:        0.1.0
+Version:        0.2.0
 Release:        1%{?dist}
 Summary:        libfabric plugin that lists the nearest RDMA NIC first
 License:        BSD-2-Clause
@@ -15,7 +15,7 @@ BuildRequires:  pkgconfig(smartcols) >= 2.30
 Requires:       libfabric >= 1.17
 
 %description
-nicaff wraps libfabric's verbs provider. It puts the NIC that is nearest to a
+nicaff wraps libfabric's verbs, efa and cxi. It puts the NIC nearest to a
 GPU or a process first in fi_getinfo(), and reports each NIC's true speed.
 
 %package utils
@@ -54,6 +54,7 @@ find %{buildroot} -name '*.la' -delete
 %license COPYING
 %dir %{_docdir}/%{name}
 %{_docdir}/%{name}/README.md
+%{_docdir}/%{name}/recipes.md
 %dir %{_libdir}/libfabric
 %{_libdir}/libfabric/lib*-affinity-fi.so
 %{_mandir}/man7/*
