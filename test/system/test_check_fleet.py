@@ -68,6 +68,11 @@ def test_a_usage_error(words, message):
     assert message in run("check", *words.split(), status=2).stderr
 
 
+def test_a_capture_with_one_name_twice_is_refused(check):
+    done = check(capture(change("mlx5_0", name="mlx5_1")))
+    assert done.returncode == 2 and "two NICs are named mlx5_1" in done.stderr
+
+
 def test_a_capture_on_a_socket_or_on_a_pipe_that_cannot_be_reopened():
     text = json.dumps(capture()).encode()
     ours, theirs = socket.socketpair()

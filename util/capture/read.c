@@ -412,6 +412,19 @@ static void read_process(struct parser *parser, const json_t *json,
 	process->local_rank = read_id(parser, json, "local_rank");
 }
 
+/* The lookups, and whatever is printed by name, rely on it. */
+static void check_unique(struct parser *parser, const struct machine *machine)
+{
+	for (size_t i = 1; i < machine->nic_count; i++)
+		if (!strcmp(machine->nics[i - 1].name, machine->nics[i].name))
+			refuse(parser, "two NICs are named %s",
+			       machine->nics[i].name);
+	for (size_t i = 1; i < machine->gpu_count; i++)
+		if (machine->gpus[i - 1].addr == machine->gpus[i].addr)
+			refuse(parser, "two GPUs are at %s",
+			       pci_text(machine->gpus[i].addr).text);
+}
+
 static void read_machine(struct parser *parser, const json_t *json,
 			 struct machine *machine)
 {
@@ -437,6 +450,7 @@ static void read_machine(struct parser *parser, const json_t *json,
 	machine->placed_by_file = read_flag(parser, json, "placed_by_file");
 	machine->prefixes_numbered = !parser->saw_prefix;
 	machine_sort(machine);
+	check_unique(parser, machine);
 	machine->parts = PART_DEVICES | PART_NUMBERING | PART_NETWORKS |
 			 PART_PLACES | PART_DATA_DIRECT;
 }
