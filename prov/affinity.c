@@ -35,11 +35,17 @@ static void mark_unoffered(struct reader *reader, void *arg)
 {
 	const struct offer *offer = arg;
 	struct fi_info *all = NULL;
+	int ret;
 
 	if (info_mark_unoffered(offer->list, reader->machine))
 		return;
-	reader_note(reader, offer->stock->getinfo(offer->stock->fi_version,
-						  NULL, NULL, 0, NULL, &all));
+	ret = offer->stock->getinfo(offer->stock->fi_version, NULL, NULL, 0,
+				    NULL, &all);
+	reader_note(reader, ret);
+
+	/* A provider that fails has freed its list, and left the pointer. */
+	if (ret)
+		return;
 	info_mark_unoffered(all, reader->machine);
 	fi_freeinfo(all);
 }
@@ -166,8 +172,7 @@ void affinity_apply(struct affinity *affinity, const char *node,
 	struct snapshot *snapshot = cache_get(&affinity->cache);
 	int cancel_state;
 
-	/* Reading a file is a cancellation point, and would leave a lock held.
-	 */
+	/* A cancellation while a file is read would leave a lock held. */
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
 	if (!snapshot)
 		snapshot = decide(affinity, *list);

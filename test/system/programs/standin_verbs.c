@@ -5,12 +5,17 @@
 #include <rdma/fi_errno.h>
 #include <rdma/providers/fi_prov.h>
 
+#ifndef NEEDS_HINTS
+#define NEEDS_HINTS 0
+#endif
+
 static int getinfo(uint32_t version, const char *node, const char *service,
 		   uint64_t flags, const struct fi_info *hints,
 		   struct fi_info **info)
 {
 	static const char *const nics[] = {"mlx5_0", "mlx5_1", "mlx5_2",
 					   "mlx5_3"};
+	struct fi_info **head = info;
 
 	(void) version, (void) node, (void) service, (void) flags;
 
@@ -24,6 +29,12 @@ static int getinfo(uint32_t version, const char *node, const char *service,
 		(*info)->fabric_attr->name = strdup("loadable");
 		(*info)->domain_attr->name = strdup(nics[i]);
 		info = &(*info)->next;
+	}
+
+	/* As stock verbs does, it leaves the pointer to what it has freed. */
+	if (NEEDS_HINTS && !hints) {
+		fi_freeinfo(*head);
+		return -FI_ENODATA;
 	}
 	return 0;
 }
