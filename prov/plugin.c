@@ -20,8 +20,7 @@
 /* An internal flag: its caller asks the stock provider, which we hide, too. */
 #define GETINFO_HIDDEN (1ULL << 60)
 
-/* One for each kind of NIC.  With no initialiser, no scan takes it for stock.
- */
+/* One for each kind.  With no initialiser, no scan takes it for stock. */
 static struct wrapper {
 	struct affinity affinity;
 	const struct fi_provider *foreseen; /* see struct stock */
@@ -220,19 +219,22 @@ static void decline_other_libfabric(void)
 
 struct fi_provider *fi_prov_ini(void);
 
-/* libfabric calls it once for each link to this file, and each serves a kind.
- */
+/* libfabric calls it for each link to this file, and takes one provider. */
 struct fi_provider *fi_prov_ini(void)
 {
-	static size_t calls;
+	static size_t tried;
+	struct fi_provider *ours = NULL;
 	Dl_info self;
 
 	if (!scan_is_our_libfabric(__builtin_return_address(0))) {
 		decline_other_libfabric();
 		return NULL;
 	}
-	if (calls == NIC_KIND_COUNT || !dladdr(wrappers, &self))
+	if (!dladdr(wrappers, &self))
 		return NULL;
-	return attach((first_kind(self.dli_fname) + calls++) % NIC_KIND_COUNT,
-		      self.dli_fname);
+	while (!ours && tried < NIC_KIND_COUNT)
+		ours = attach((first_kind(self.dli_fname) + tried++) %
+				      NIC_KIND_COUNT,
+			      self.dli_fname);
+	return ours;
 }

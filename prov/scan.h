@@ -14,8 +14,7 @@ struct scan {
 	bool ambiguous; /* some object has several of that name */
 };
 
-/* Looks in our libfabric and in the providers that are loaded.  It only reads.
- */
+/* Looks in our libfabric and in the loaded providers.  It only reads. */
 struct scan scan_for_provider(const char *name);
 
 /* The same in one loaded file. */

@@ -30,17 +30,13 @@ static void preview_file(struct preview *preview, const char *path)
 	void *library = dlopen(path, RTLD_NOW);
 	struct scan scan;
 
-	/* libfabric is about to load it, and a file that stays spares it that.
-	 */
 	if (!library)
 		return;
 	scan = scan_file_for_provider(preview->name, path);
-	if (!scan.provider)
-		return;
-
 	preview->ambiguous |= scan.ambiguous;
-	if (!preview->found ||
-	    scan.provider->version >= preview->stock.version) {
+	if (scan.provider &&
+	    (!preview->found ||
+	     scan.provider->version >= preview->stock.version)) {
 		preview->stock =
 			(struct stock){.version = scan.provider->version,
 				       .fi_version = scan.provider->fi_version};
@@ -73,35 +69,63 @@ static void preview_directory(struct preview *preview, struct span directory,
 		free(entries);
 }
 
-static void preview_later_files(struct preview *preview, const char *own_file)
+static bool is_path(struct span text, struct span path)
+{
+	return text.len == path.len && !memcmp(text.text, path.text, path.len);
+}
+
+static void preview_later_files(struct preview *preview, struct span path,
+				const char *own_file)
 {
 	const char *slash = strrchr(own_file, '/');
 	struct span own = {own_file, slash ? (size_t) (slash - own_file) : 0};
-	struct span path, directory;
+	struct span directory;
 	bool later = false;
 
-	path = span_of(param_provider_path());
-
-	/* With these marks, versions do not decide. */
-	if (!slash || span_skip(&path, "@") || span_skip(&path, "+") ||
-	    strstr(path.text, ":+"))
+	if (!slash)
 		return;
-
 	preview_directory(preview, own, slash + 1);
 	while (!param_path_is_one_directory() &&
 	       span_next(&path, ":", &directory)) {
-		if (directory.len == own.len &&
-		    !memcmp(directory.text, own.text, own.len))
+		if (is_path(directory, own))
 			later = true;
 		else if (later)
 			preview_directory(preview, directory, NULL);
 	}
-	dlerror();
+}
+
+enum preference {
+	PREFERS_NEITHER,
+	PREFERS_OURS,
+	PREFERS_STOCK,
+};
+
+/* A file that the path marks with "+" wins, whatever its version. */
+static enum preference find_preference(const char *name, struct span path,
+				       const char *own_file)
+{
+	struct preview marked = {.name = name};
+	char file[PATH_MAX];
+	struct span entry;
+
+	while (span_next(&path, ":", &entry)) {
+		if (!span_skip(&entry, "+"))
+			continue;
+		if (is_path(entry, span_of(own_file)))
+			return PREFERS_OURS;
+		span_copy(entry, file, sizeof(file));
+		if (scan_is_others_file(file))
+			preview_file(&marked, file);
+	}
+	return marked.found ? PREFERS_STOCK : PREFERS_NEITHER;
 }
 
 struct stock stock_find(const char *name, const char *own_file)
 {
+	struct span path = span_of(param_provider_path());
+	bool first_wins = span_skip(&path, "@");
 	struct preview preview = {.name = name};
+	enum preference preference;
 	struct scan now;
 
 	if (FI_VERSION_LT(fi_version(), FI_VERSION(1, 17)))
@@ -117,7 +141,18 @@ struct stock stock_find(const char *name, const char *own_file)
 			.version = now.provider->version + now.loadable,
 			.fi_version = now.provider->fi_version,
 			.provider = now.provider};
-	preview_later_files(&preview, own_file);
+	preference = find_preference(name, path, own_file);
+	if (preference == PREFERS_NEITHER)
+		preview_later_files(&preview, path, own_file);
+	dlerror();
+
+	if (preference == PREFERS_STOCK ||
+	    (preference == PREFERS_NEITHER && first_wins && now.loadable))
+		return (struct stock){
+			.obstacle = {
+				"FI_PROVIDER_PATH prefers the stock provider's "
+				"file",
+				"mark the plugin's file alone with a \"+\""}};
 
 	if (now.ambiguous || preview.ambiguous)
 		return (struct stock){

@@ -11,13 +11,11 @@ struct obstacle {
 };
 
 struct stock {
-	struct obstacle
-		obstacle; /* no remedy if the provider is beyond doubt */
-	uint32_t version; /* the lowest that hides it */
+	struct obstacle obstacle; /* no remedy if there is none */
+	uint32_t version;	  /* the lowest that hides it */
 	uint32_t fi_version;
 
-	/* NULL if its file is yet to be loaded: scan for it at the first call.
-	 */
+	/* NULL if its file is yet to be loaded: scan at the first call. */
 	const struct fi_provider *provider;
 };
 

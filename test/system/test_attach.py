@@ -4,7 +4,7 @@ from collections import defaultdict
 
 import pytest
 
-from harness import PLAIN, libfabric_file
+from harness import ASAN, PLAIN, libfabric_file, libfabric_version
 from machines import AUTO, DGX1, DGX1_NICS, GPU7_RANKING, without
 from probe import (ENODATA, EREMOTEIO, SOURCES, VERBS_ALONE, answers_of, call, cc, program, run,
                    stock_list)
@@ -77,11 +77,24 @@ def test_a_loadable_verbs_with_two_candidates_runs_as_before(libfabric, tmp_path
     assert answer.domains == sorted(DGX1_NICS) and "more than one" in answer.warning
 
 
-def test_a_loadable_verbs_later_on_the_path_keeps_its_list(libfabric, tmp_path):
+@pytest.mark.parametrize("path, attaches", [
+    ("{ours}:{stock}", True), ("@{ours}:{stock}", True), ("{ours}:{stock}:+/nonexistent", True),
+    ("{stock}:+{ours}/libverbs-affinity-fi.so", True), ("@{stock}:{ours}", False),
+    ("{ours}:+{stock}/libverbs-fi.so", False)])
+def test_it_follows_the_paths_preferences_or_says_why_not(libfabric, tmp_path, path, attaches):
+    if {"@", "+"} & set(path) and libfabric_version(libfabric) < (2, 0):
+        pytest.skip("this libfabric reads no marks in its path")
     (with_loadable_verbs(tmp_path) / PLAIN.plugin.name).unlink()
-    [answer] = call(PLAIN, DGX1, "list", LD_LIBRARY_PATH=libfabric,
-                    FI_PROVIDER_PATH=f"{PLAIN.plugin.parent}:{tmp_path}", **AUTO)
-    assert sorted(answer.domains) == sorted(DGX1_NICS)
+    [answer] = call(PLAIN, DGX1, "list", LD_LIBRARY_PATH=libfabric, **AUTO,
+                    FI_PROVIDER_PATH=path.format(ours=PLAIN.plugin.parent, stock=tmp_path))
+    assert answer.domains == (GPU7_RANKING if attaches else sorted(DGX1_NICS))
+    assert attaches or "prefers the stock provider's file" in answer.warning
+
+
+def test_the_list_of_a_provider_that_has_failed_is_not_touched(tmp_path):
+    (with_loadable_verbs(tmp_path, "-DNEEDS_HINTS") / PLAIN.plugin.name).unlink()
+    [answer] = call(ASAN, DGX1, "list", FI_PROVIDER_PATH=f"{tmp_path}:{ASAN.plugin.parent}", **AUTO)
+    assert answer.domains == GPU7_RANKING
 
 
 def renamed(file, folder):
