@@ -60,7 +60,7 @@ def test_a_capture_replays_the_plan(tmp_path, node, network):
 
 
 def test_a_capture_needs_no_hwloc():
-    assert "mlx5_bond_1 -" in NO_HWLOC.run(ELSEWHERE, "fi_affinity", "--from", SAMPLE).stdout
+    assert "mlx5_bond_1 SYS" in NO_HWLOC.run(ELSEWHERE, "fi_affinity", "--from", SAMPLE).stdout
 
 
 def test_each_command_prints_the_same_from_a_capture(derive, tmp_path):
@@ -96,7 +96,7 @@ def test_a_capture_that_windows_saved_is_read(tmp_path, encoding):
 
 @pytest.mark.parametrize("edit, message", [
     (lambda text: text[:len(text) // 2], "truncated"),
-    (lambda text: "", "truncated"),
+    (lambda text: "", "empty"),
     (lambda text: text + " " * (16 << 20), "size limit of 16 MiB"),
     (lambda text: text.replace('"version": 1', '"version": 2'), "version 2, newer"),
     (lambda text: "[]", "no capture"),

@@ -59,13 +59,23 @@ def test_ignore_drops_findings_and_notes_of_an_id(check):
 
 @pytest.mark.parametrize("words, message", [
     ("--from a --from b", "--from only once"),
-    ("--from - --expect -", "standard input"),
     ("--ignore slow", '"slow"'),
     ("--json --prometheus", "either"),
     ("--expect /dev/null", "cannot read capture /dev/null"),
 ])
 def test_a_usage_error(words, message):
     assert message in run("check", *words.split(), status=2).stderr
+
+
+def test_only_one_capture_can_come_from_standard_input(tmp_path):
+    with open(save(tmp_path, {"node": capture()}) / "node.json") as file:
+        done = run("check", "--from", "-", "--expect", "-", status=2, stdin=file)
+    assert "standard input" in done.stderr
+
+
+def test_a_bad_value_is_located(check):
+    assert '"rate_mbps" is missing or has a bad value, in nics[1]' in check(
+        capture(change("mlx5_1", rate_mbps="400G"))).stderr
 
 
 def test_a_capture_with_one_name_twice_is_refused(check):

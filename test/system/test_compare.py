@@ -55,6 +55,16 @@ def test_exactly_the_faulty_of_200_are_named_on_one_screen(tmp_path):
     assert lines[-1] == "8 odd nodes among 200"
 
 
+def test_a_fault_of_the_whole_node_takes_one_entry(tmp_path):
+    folder = save(tmp_path, {"a": capture(), "b": capture(),
+                             "c": capture(change(*H100_NICS, rate_mbps=200000))})
+    (folder / "README").write_text("about these nodes")
+    text = " ".join(run("compare", folder, status=1).stdout.split())
+    assert text.count("runs at") == 1 and "and 7 more like it" in text
+    assert text.endswith("1 odd node among 3; 1 file skipped")
+    assert [name for name, _ in oddities(compare(folder))["c"]].count("other-speed") == 8
+
+
 def test_what_the_first_release_did_not_capture_is_no_difference(tmp_path):
     # Each has a plan or a speed that rests on the newer facts.
     names = ["gb300-data-direct", "lenovo-sr675-dpu-on-gpu-switch", "mi300x-rate-reads-40",
@@ -170,7 +180,7 @@ def test_a_gpu_on_anothers_rail_is_named_in_any_pod(tmp_path):
                "GPU 4 is on 10.3.1.0/24, the others' rail for GPU 3"],
         "stray": ["GPU 0 is on 192.0.2.0/24, not 10.0.0.0/24"]}
     text = run("compare", tmp_path).stdout
-    assert "GPU 3   mlx5_5  10.3.0.0/24 (9)" in text and "neither the cables" in text
+    assert "GPU 3 mlx5_5  10.3.0.0/24 (9)" in text and "neither the cables" in text
 
 
 def test_infiniband_prefixes_tell_rails_too(tmp_path):

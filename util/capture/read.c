@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* Reading a capture.  It may come from anywhere, so nothing in it is trusted.
- */
+/* Reading a capture, which may come from anywhere and is not trusted. */
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -198,8 +197,15 @@ static void *read_array(struct parser *parser, const json_t *object,
 		parser->ret = -FI_ENOMEM;
 		*count = 0;
 	}
-	for (size_t i = 0; i < *count; i++)
+	for (size_t i = 0; i < *count; i++) {
+		bool was_sound = !parser->ret;
+
 		read_item(parser, json_array_get(list, i), items + i * size);
+		if (was_sound && parser->ret == -FI_EINVAL)
+			text_append(parser->error->text,
+				    sizeof(parser->error->text), ", in %s[%zu]",
+				    key, i);
+	}
 	return items;
 }
 
@@ -488,12 +494,16 @@ int capture_parse(struct file_text *text, struct machine *machine,
 		refuse(&parser, "%s", file_error(-EFBIG, CAPTURE_MAX_MIB).text);
 		return parser.ret;
 	}
-	json = json_loadb(text->len ? text->data : "", text->len, 0, &syntax);
+	if (!text->len) {
+		refuse(&parser, "it is empty; run fi_affinity capture on its "
+				"node to see why");
+		return parser.ret;
+	}
+	json = json_loadb(text->data, text->len, 0, &syntax);
 	if (!json)
 		refuse(&parser, "line %d: truncated or malformed JSON: %s",
 		       syntax.line, syntax.text);
-	if (text->len &&
-	    memmem(text->data, text->len, QUOTED_FORMAT, strlen(QUOTED_FORMAT)))
+	if (memmem(text->data, text->len, QUOTED_FORMAT, strlen(QUOTED_FORMAT)))
 		error->guess = GUESS_CAPTURE;
 	else if (json)
 		error->guess = GUESS_OTHER_JSON;

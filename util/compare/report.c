@@ -13,28 +13,51 @@
 /* Longer names get a line of their own. */
 #define MAX_NAME_COLUMN 16
 
+/* A fault of the whole node must not fill the screen. */
+#define MAX_LIKE_LINES 4
+
 static const char *plural(size_t count)
 {
 	return count == 1 ? "" : "s";
 }
 
+static size_t count_like(const struct differences *differences, size_t end,
+			 enum difference_id id)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < end; i++)
+		count += differences->items[i].id == id;
+	return count;
+}
+
 static void print_group(const struct group *group, const char *names,
 			size_t column, size_t width)
 {
+	const struct differences *differences = &group->differences;
 	char lead[MAX_NAME_COLUMN + sizeof("  ")];
 
 	if (strlen(names) > column) {
 		print_paragraph(width, "", 0, "%s", names);
 		names = "";
 	}
-	for (size_t i = 0; i < group->differences.count; i++) {
+	for (size_t i = 0; i < differences->count; i++) {
+		enum difference_id id = differences->items[i].id;
+		size_t like = count_like(differences, differences->count, id);
+		struct difference_text line =
+			difference_text(&differences->items[i]);
+
+		if (like > MAX_LIKE_LINES && count_like(differences, i, id))
+			continue;
+		if (like > MAX_LIKE_LINES)
+			text_append(
+				line.text, sizeof(line.text),
+				" (and %zu more like it, which --json lists)",
+				like - 1);
 		snprintf(lead, sizeof(lead), "%-*s  ", (int) column,
 			 i ? "" : names);
-		print_paragraph(
-			width, lead, column + 4, "%s",
-			printable(difference_text(&group->differences.items[i])
-					  .text)
-				.text);
+		print_paragraph(width, lead, column + 4, "%s",
+				printable(line.text).text);
 	}
 }
 
@@ -113,7 +136,7 @@ static bool print_rails(const struct rails *rails)
 	if (!shown[BY_IP_SUBNET] && !shown[BY_IB_PREFIX])
 		return false;
 	table = table_new();
-	table_add_column(table, "RAIL OF", 0);
+	table_add_column(table, "RAIL", 0);
 	table_add_column(table, "NIC", 0);
 	for (enum rail_sign sign = 0; sign < RAIL_SIGN_COUNT; sign++)
 		if (shown[sign])
@@ -157,8 +180,8 @@ static void print_other_files(const struct node_files *files, size_t width)
 	if (count) {
 		char *names = hostlist_fold(skipped, count);
 
-		print_paragraph(width, "", 2, "skipped, as no capture%s: %s",
-				plural(count), names);
+		print_paragraph(width, "", 2, "skipped (not a capture): %s",
+				names);
 		free(names);
 	}
 	free(skipped);
@@ -167,7 +190,8 @@ static void print_other_files(const struct node_files *files, size_t width)
 void report_fleet(const struct fleet *fleet, const struct node_files *files)
 {
 	size_t width = table_screen_width(),
-	       unreadable = node_files_count(files, FILE_UNREADABLE);
+	       unreadable = node_files_count(files, FILE_UNREADABLE),
+	       skipped = node_files_count(files, FILE_SKIPPED);
 	bool showed_rails = false;
 
 	for (size_t i = 0; i < fleet->kind_count; i++) {
@@ -196,5 +220,7 @@ void report_fleet(const struct fleet *fleet, const struct node_files *files)
 	printf(" among %zu", fleet->node_count);
 	if (unreadable)
 		printf(", and %zu unreadable", unreadable);
+	if (skipped)
+		printf("; %zu file%s skipped", skipped, plural(skipped));
 	putchar('\n');
 }
