@@ -44,7 +44,8 @@ static int parse_network(struct overrides *overrides, struct span text,
 
 		if (span_is(word, "infiniband") || span_is(word, "ib"))
 			override.link_layer = LINK_INFINIBAND;
-		else if (span_is(word, "ethernet") || span_is(word, "roce"))
+		else if (span_is(word, "ethernet") || span_is(word, "eth") ||
+			 span_is(word, "roce"))
 			override.link_layer = LINK_ETHERNET;
 		else if (!subnet_parse(word, &override.subnet))
 			override = (struct override){.setting = SETTING_NETWORK,

@@ -11,14 +11,13 @@
 struct list_order {
 	const struct machine *machine;
 	size_t *slots; /* for each NIC; NULL to leave a list's order alone */
-	size_t assignable; /* entries of no known NIC take the slot after those
-			    */
+	size_t assignable; /* entries of no known NIC take the next slot */
+	size_t keepable;   /* by any limit */
 	size_t own;
 	bool keeps_kinds; /* of entry in their order, and sorts within each */
 };
 
-/* The plan may be NULL.  Returns 0 or -FI_ENOMEM; the caller frees the slots.
- */
+/* The plan may be NULL.  Returns 0 or -FI_ENOMEM; the caller frees slots. */
 int list_order_init(struct list_order *order, const struct machine *machine,
 		    const struct plan *plan);
 

@@ -91,7 +91,7 @@ static struct fi_info **drop(struct fi_info **link, const struct fi_info *end)
 static void limit_part(struct fi_info **list, const struct list_order *order,
 		       size_t limit, const struct fi_info *hints)
 {
-	size_t slots = limit == LIMIT_OWN ? order->own : order->assignable;
+	size_t slots = limit == LIMIT_OWN ? order->own : order->keepable;
 	size_t kept = 0;
 
 	/* Where nothing fits the hints, an older core passes it all. */

@@ -27,7 +27,10 @@ int list_order_init(struct list_order *order, const struct machine *machine,
 	if (!ARRAY_NEW(order->slots, machine->nic_count))
 		return -FI_ENOMEM;
 	order->own = chosen->own;
-	order->assignable = order_kept(plan, chosen, 0);
+	order->keepable = order_kept(plan, chosen, machine->nic_count);
+	while (order->assignable < machine->nic_count &&
+	       rank_is_assignable(&chosen->ranks[order->assignable]))
+		order->assignable++;
 	for (size_t i = 0; i < machine->nic_count; i++)
 		order->slots[chosen->ranks[i].nic - machine->nics] =
 			i + (i >= order->assignable);

@@ -6,8 +6,7 @@
 #include "info/entry.h"
 #include "info/info.h"
 
-/* Verbs keeps a datagram entry even for a NIC that FI_VERBS_IFACE leaves out.
- */
+/* Verbs keeps a datagram entry even for a NIC outside FI_VERBS_IFACE. */
 static bool is_datagram(const struct fi_info *entry)
 {
 	return entry->ep_attr && (entry->ep_attr->type == FI_EP_DGRAM ||

@@ -24,9 +24,9 @@ size_t order_kept(const struct plan *plan, const struct order *order,
 
 	if (limit == LIMIT_OWN || !order->own)
 		return order->own;
-	while (kept < plan->input.machine->nic_count &&
-	       (!limit || kept < limit) &&
-	       rank_is_assignable(&order->ranks[kept]))
+	while (kept < plan->input.machine->nic_count && kept < limit &&
+	       rank_is_assignable(&order->ranks[kept]) &&
+	       order->ranks[kept].standing != STANDING_NOT_NAMED)
 		kept++;
 	return kept;
 }

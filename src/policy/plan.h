@@ -50,8 +50,7 @@ enum pick {
 struct order {
 	pci_addr_t addr; /* PCI_NONE for the process's CPUs */
 	struct rank *ranks;
-	size_t own; /* how many of the first are its own; 0 if it has no answer
-		     */
+	size_t own; /* how many of the first are its own; 0 for no answer */
 	bool in_other_pod; /* a GPU that takes no part in the sharing out */
 	enum pick pick;
 	unsigned int map_line;	/* or 0 */
@@ -103,7 +102,8 @@ const struct order *plan_order_of(const struct plan *plan, pci_addr_t gpu);
 
 bool rank_is_assignable(const struct rank *rank);
 
-/* How many NICs of an order a limit keeps: never one that is not assignable. */
+/* How many NICs a limit keeps: assignable ones, on any network that is named.
+ */
 size_t order_kept(const struct plan *plan, const struct order *order,
 		  size_t limit);
 

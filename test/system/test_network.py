@@ -10,6 +10,7 @@ from probe import call, commands, firsts, in_child, lists, own_nics, rankings, u
 NETWORKS = {
     "infiniband": ["mlx5_0", "mlx5_11"],
     "Ethernet": ["mlx5_2", "mlx5_8"],
+    "eth": ["mlx5_2", "mlx5_8"],
     "mlx5_1,mlx5_7": ["mlx5_1", "mlx5_7"],
     "ibp41s0f0": ["mlx5_1", "mlx5_1"],
     "127.1.0.0/16": ["mlx5_0", "mlx5_11"],
@@ -25,6 +26,13 @@ def test_the_setting_and_the_option_name_the_network_and_lose_nothing():
     shown = commands(PLAIN, H100, [f"show --json --network {value}" for value in NETWORKS],
                      network="mlx5_4")
     assert [[own_nics(done)[gpu][0] for gpu in (0, 7)] for done in shown] == list(NETWORKS.values())
+
+
+def test_a_limit_stops_at_the_end_of_a_named_network():
+    settings = {"network": "ethernet", "limit": 3, "device": "gpu:3"}
+    [listed] = lists(PLAIN, H100, [settings], policy="auto")
+    [exported] = commands(PLAIN, H100, ["env"], **settings)
+    assert listed.nics() == ucx_nics(exported) == ["mlx5_2", "mlx5_8"]
 
 
 def test_a_subnet_overrules_the_default_route():
