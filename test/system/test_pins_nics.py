@@ -119,3 +119,12 @@ def test_ucx_keeps_the_transports_that_it_is_given(transports, rdma, tcp):
         assert (first, "ibp64s0" in interfaces) == (rdma, tcp)
     else:
         assert "UCX_NET_DEVICES" not in got and got["NVSHMEM_HCA_LIST"] == OWN
+
+
+def test_a_map_that_mixes_link_layers_gets_a_note_on_ucx(tmp_path):
+    (tmp_path / "map").write_text("gpu:0 mlx5_0\ngpu:1 mlx5_2\n")
+    line = [H100, "fi_affinity", "env", "--config", tmp_path / "map"]
+    alone, together = (PLAIN.run(*line, *more, LOCAL_RANK=0) for more in ([], ["--per-node"]))
+    assert exported(alone)["UCX_NET_DEVICES"] == "mlx5_0:1" and "--per-node" in alone.stderr
+    assert exported(together)["UCX_NET_DEVICES"] == "mlx5_0:1,mlx5_2:1"
+    assert "--per-node" not in together.stderr

@@ -43,7 +43,7 @@ static bool are_apart(const struct nic *a, const struct nic *b,
 		      const struct ucx_settings *ucx)
 {
 	if (a->link_layer != b->link_layer)
-		return a->link_layer && b->link_layer;
+		return false;
 	if (a->link_layer == LINK_INFINIBAND)
 		return a->gid_prefix && b->gid_prefix &&
 		       a->gid_prefix != b->gid_prefix;
@@ -59,6 +59,19 @@ static bool has_rails_apart(struct nic_list node,
 			if (are_apart(node.nics[i], node.nics[j], ucx))
 				return true;
 	return false;
+}
+
+/* Only a map can give a node such NICs. */
+static void note_mixed_link_layers(struct nic_list node)
+{
+	bool has[LINK_LAYER_COUNT] = {0};
+
+	for (size_t i = 0; i < node.count; i++)
+		has[node.nics[i]->link_layer] = true;
+	if (has[LINK_INFINIBAND] && has[LINK_ETHERNET])
+		note_for_node("some ranks' NICs are InfiniBand and some "
+			      "Ethernet, which cannot reach each other; "
+			      "correct the map, or add --per-node");
 }
 
 /* Returns how many it has added. */
@@ -96,6 +109,8 @@ void pin_ucx(struct pinning *pinning)
 	}
 	if (pinning->wishes.per_node || has_rails_apart(selection->node, &ucx))
 		list = selection->node;
+	else
+		note_mixed_link_layers(selection->node);
 	text = list_text(&syntax, list);
 	if (!text)
 		return;
