@@ -42,8 +42,7 @@ static bool same_entries_like(const struct listing *a, const struct listing *b,
 	return !left && !right;
 }
 
-/* Whether each provider's first entry, or if alone every entry, is the NIC's.
- */
+/* Whether each provider's first entry (if alone, every one) is the NIC's. */
 static bool nic_leads(const char *nic, const struct listing *got, bool alone)
 {
 	for (size_t i = 0; i < got->count; i++) {

@@ -157,6 +157,7 @@ void cache_set_provider(struct cache *cache, const char *provider)
 	enter(cache);
 	cache->epoch++;
 	cache->settings.provider = provider;
+	cache->settings.provider_is_named = provider;
 	settings_forget_lookups(&cache->settings);
 	leave();
 }
@@ -166,7 +167,7 @@ struct voice *cache_take_voice(struct cache *cache)
 	const char *provider;
 
 	enter(cache);
-	provider = cache->settings.provider;
+	provider = cache->settings.owner;
 	leave();
 	pthread_mutex_lock(&cache->voice_lock);
 	cache->voice.provider = provider;

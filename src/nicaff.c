@@ -25,6 +25,7 @@ struct owned_nic {
 /* All that one call holds. */
 struct call {
 	struct nicaff *ctx;
+	const struct nic_kind *kind; /* that its arguments are about, or NULL */
 	struct snapshot *snapshot;
 	struct machine_view view;
 	struct plan plan;
@@ -41,16 +42,6 @@ static const enum nicaff_distance public_distances[DISTANCE_KIND_COUNT] = {
 	[DISTANCE_UNKNOWN] = NICAFF_DISTANCE_UNKNOWN,
 };
 
-/* A program that asks for an order has opted in, so verbs' settings serve too.
- */
-static const char *lookup(const char *provider, enum setting setting)
-{
-	const char *value = setting_from_environment(provider, setting);
-
-	return span_of(value).len ? value :
-				    setting_from_environment(NULL, setting);
-}
-
 int nicaff_open(struct nicaff **ctx)
 {
 	if (!ctx)
@@ -58,9 +49,9 @@ int nicaff_open(struct nicaff **ctx)
 	*ctx = malloc(sizeof(**ctx));
 	if (!*ctx)
 		return -FI_ENOMEM;
-	**ctx = (struct nicaff){.cache =
-					CACHE_INIT(lookup, CONFIG_FOR_QUESTIONS,
-						   say_on_stderr)};
+	**ctx = (struct nicaff){.cache = CACHE_INIT(setting_from_environment,
+						    CONFIG_FOR_QUESTIONS,
+						    say_on_stderr)};
 	return 0;
 }
 
@@ -153,16 +144,43 @@ static int end(struct call *call, int ret)
 	return ret;
 }
 
+static bool has_read(const struct call *call, const struct nic_kind *kind)
+{
+	return call->snapshot &&
+	       call->snapshot->machine.provider ==
+		       snapshot_kind(&call->snapshot->config, kind)->provider;
+}
+
+/* Returns whether the machine has NICs of that kind to turn to. */
+static bool turn_to_kind(struct call *call, const struct nic_kind *kind)
+{
+	if (!kind || !(has_read(call, kind) || nic_kind_is_present(kind)))
+		return false;
+	call->kind = kind;
+	return true;
+}
+
+static const struct nic_kind *kind_of_list(const struct fi_info *list)
+{
+	struct span layers = span_of(
+		list->fabric_attr ? list->fabric_attr->prov_name : NULL);
+	char core[16];
+
+	span_copy(span_take_until(&layers, ";"), core, sizeof(core));
+	return nic_kind_find(core);
+}
+
 static int need_parts(struct call *call, unsigned int parts, const char *target)
 {
 	unsigned int had = call->snapshot ? call->snapshot->machine.parts : 0;
 	struct snapshot_request request = {
+		.kind = call->kind,
 		.parts = had | parts,
 		.target = target,
 		.nics_only = !((had | parts) & PART_PLACES)};
 	int ret;
 
-	if (call->snapshot && !(parts & ~had))
+	if (has_read(call, call->kind) && !(parts & ~had))
 		return 0;
 	cache_release(call->snapshot);
 	ret = cache_read(&call->ctx->cache, request, &call->snapshot);
@@ -214,9 +232,13 @@ static int view_machine(struct call *call, const struct fi_info *list,
 static int make_plan(struct call *call, const char *text,
 		     const struct fi_info *list)
 {
-	int ret = read_for_target(call, text, list);
 	struct plan_input input;
 	struct target target;
+	int ret;
+
+	if (list)
+		turn_to_kind(call, kind_of_list(list));
+	ret = read_for_target(call, text, list);
 
 	if (!ret && list)
 		ret = view_machine(call, list, text);
@@ -324,20 +346,30 @@ int nicaff_rails(struct nicaff *ctx, const char *target, struct fi_info *list,
 			 (int) info_pick_rails(list, &call.plan, rails, max));
 }
 
-static int find_speed(struct call *call, const char *name, uint64_t *speed)
+static int find_nic(struct call *call, const char *name, const struct nic **nic)
 {
 	int ret = need_parts(call, PART_NETWORKS, NULL);
-	const struct machine *machine;
-	const struct nic *nic;
 
 	if (ret)
 		return ret;
-	machine = &call->snapshot->machine;
-	overrides_check(&call->snapshot->config.overrides, machine, NULL,
-			&call->reports);
-	nic = machine_match_nic(machine, span_trim(span_of(name)), NULL);
-	if (!nic)
-		return -FI_ENODEV;
+	*nic = machine_match_nic(&call->snapshot->machine,
+				 span_trim(span_of(name)), NULL);
+	return *nic ? 0 : -FI_ENODEV;
+}
+
+static int find_speed(struct call *call, const char *name, uint64_t *speed)
+{
+	const struct nic *nic;
+	int ret = find_nic(call, name, &nic);
+
+	for (size_t i = 0; ret == -FI_ENODEV && i < NIC_KIND_COUNT; i++)
+		if (turn_to_kind(call, &nic_kinds[i]))
+			ret = find_nic(call, name, &nic);
+	if (!file_error_is_shortage(ret))
+		overrides_check(&call->snapshot->config.overrides,
+				&call->snapshot->machine, NULL, &call->reports);
+	if (ret)
+		return ret;
 	*speed = nic_mbps(nic) * BITS_PER_MEGABIT;
 	return *speed ? 0 : -FI_ENODATA;
 }

@@ -7,13 +7,21 @@
 #include "read/overrides.h"
 #include "snapshot.h"
 
+const struct nic_kind *snapshot_kind(const struct config *config,
+				     const struct nic_kind *wanted)
+{
+	return wanted && !config->settings.provider_is_named ?
+		       wanted :
+		       nic_kind_find(config->settings.provider);
+}
+
 static struct read_request what_to_read(const struct config *config,
 					const struct snapshot_request *request)
 {
 	const struct policy *policy = config->policy;
 	bool plans = policy && policy->plan && !request->nics_only;
 	struct read_request read = {
-		.kind = nic_kind_find(config->settings.provider),
+		.kind = snapshot_kind(config, request->kind),
 		.parts = request->parts |
 			 (request->nics_only ? 0 : config->needs),
 		.device = PCI_NONE,

@@ -26,14 +26,19 @@ struct snapshot {
 };
 
 struct snapshot_request {
-	unsigned int parts; /* besides those that the config needs */
-	const char *target; /* NULL for the config's */
-	bool nics_only;	    /* the parts alone, whatever the policy needs */
-	bool spare_hwloc;   /* take the tree from sysfs, whatever is set */
+	const struct nic_kind *kind; /* see snapshot_kind() */
+	unsigned int parts;	     /* besides those that the config needs */
+	const char *target;	     /* NULL for the config's */
+	bool nics_only;	  /* the parts alone, whatever the policy needs */
+	bool spare_hwloc; /* take the tree from sysfs, whatever is set */
 	const struct snapshot *earlier; /* see struct read_request */
 	void (*mark_unoffered)(struct reader *reader, void *arg);
 	void *arg;
 };
+
+/* Whose NICs to read: the named provider's, else wanted's, else the node's. */
+const struct nic_kind *snapshot_kind(const struct config *config,
+				     const struct nic_kind *wanted);
 
 /* Reads the machine for a parsed config.  Returns 0 or a shortage's errno. */
 int snapshot_read(struct snapshot *snapshot,

@@ -12,16 +12,14 @@ struct choice {
 	const struct order *order;
 	size_t own; /* how many of its first NICs are the row's; may be 0 */
 
-	/* The order that libfabric's lists follow, or NULL if it is the same.
-	 */
+	/* The order of libfabric's lists, or NULL if it is the same. */
 	const struct order *for_libfabric;
 
 	/* For each of the machine's NICs. */
 	const struct rank **ranks;
 };
 
-/* A NUMA node's row has one of its own, as for a process that is bound there.
- */
+/* A NUMA node's row has one of its own, as for a process bound there. */
 struct choices_plan {
 	struct process process;
 	struct plan whole, for_libfabric;
@@ -30,8 +28,7 @@ struct choices_plan {
 struct choices {
 	const struct machine *machine;
 	const struct policy *policy;
-	bool policy_works; /* else the rows are auto's, with no NIC of their own
-			    */
+	bool policy_works; /* else the rows are auto's, and own no NIC */
 	struct choice *rows;
 	size_t count;
 	const struct nic **nics; /* in the order that people count them */

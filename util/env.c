@@ -9,15 +9,25 @@
 #include "pins/pipes.h"
 #include "pins/stacks.h"
 
+/* The others are pinned only on request, which holds for an inner run too. */
+static const char *default_provider(void)
+{
+	return nic_kind_find(wishes_of_outer_run().provider)->provider;
+}
+
 static struct wishes read_wishes(const struct options *options)
 {
+	const char *provider = option_value(options, "provider");
 	struct wishes wishes = wishes_of_outer_run();
 	bool per_node = option_value(options, "per-node");
 
 	options_exclude(options, "nccl-per-rank", "nccl-per-node");
 	options_exclude(options, "nccl-per-rank", "per-node");
 	if (option_value(options, "force"))
-		wishes = (struct wishes){.force = true};
+		wishes = (struct wishes){.force = true,
+					 .provider = wishes.provider};
+	if (provider)
+		wishes.provider = nic_kind_find(provider)->provider;
 	wishes.per_node |= per_node;
 	if (option_value(options, "nccl-per-rank"))
 		wishes.nccl_per_rank = true;
@@ -110,7 +120,7 @@ const struct command env_command = {
 	.name = "env",
 	.help = "this rank's choice for NCCL, UCX and NVSHMEM",
 	.options = options,
-	.needs_opt_in = true,
+	.default_provider = default_provider,
 	.run = run_env,
 };
 
@@ -120,6 +130,6 @@ const struct command exec_command = {
 	.operand = "-- COMMAND...",
 	.help = "run a command with those variables",
 	.options = options + 1,
-	.needs_opt_in = true,
+	.default_provider = default_provider,
 	.run = run_exec,
 };

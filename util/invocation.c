@@ -14,8 +14,6 @@
 #include "read/overrides.h"
 #include "read/topology.h"
 
-static struct fi_provider provider;
-
 static void print_warning(void *arg, const struct report *report)
 {
 	(void) arg;
@@ -40,27 +38,62 @@ static bool plugin_is_attached(const char *name)
 
 static const char *lookup(const char *name, enum setting setting)
 {
-	provider.name = name;
-	param_define(&provider, setting);
-	return param_get(&provider, setting);
+	static struct fi_provider providers[NIC_KIND_COUNT];
+	struct fi_provider *provider =
+		&providers[nic_kind_find(name) - nic_kinds];
+
+	if (!provider->name) {
+		provider->name = name;
+		for (enum setting each = 0; each < SETTING_COUNT; each++)
+			param_define(provider, each);
+	}
+	return param_get(provider, setting);
 }
 
-static const struct nic_kind *choose_kind(const struct invocation *invocation)
+static const struct nic_kind *load_capture(struct snapshot *snapshot,
+					   const char *path)
 {
-	const char *name = option_value(&invocation->options, "provider");
-	const struct nic_kind *kind = nic_kind_find(name);
-	struct reader reader = {0};
+	struct capture_error error;
 
-	if (!kind)
+	if (unless_short(capture_load(path, &snapshot->machine,
+				      &snapshot->process, &error)))
+		errx(EXIT_USAGE, "cannot read capture %s: %s",
+		     printable(path).text, printable(error.text).text);
+	return nic_kind_find(snapshot->machine.provider);
+}
+
+/* NULL unless the user or the command names one. */
+static const struct nic_kind *named_kind(const struct options *options)
+{
+	const char *name = option_value(options, "provider");
+
+	if (!name && options->command->default_provider)
+		name = options->command->default_provider();
+	if (name && !nic_kind_find(name))
 		errx(EXIT_USAGE,
 		     "unknown provider \"%s\"; see fi_affinity --help",
 		     printable(name).text);
-	if (name || invocation->capture ||
-	    invocation->options.command->needs_opt_in)
-		return kind;
-	kind = nic_kind_of_machine(&reader);
+	return name ? nic_kind_find(name) : NULL;
+}
+
+static void choose_kind(struct invocation *invocation)
+{
+	const struct nic_kind *named = named_kind(&invocation->options),
+			      *kind = named;
+	struct reader reader = {0};
+
+	if (invocation->capture)
+		kind = load_capture(&invocation->snapshot, invocation->capture);
+	else if (!named)
+		kind = nic_kind_of_machine(&reader);
 	unless_short(reader.shortage);
-	return kind;
+	if (named && named != kind)
+		errx(EXIT_USAGE, "the capture holds the NICs of %s",
+		     kind->provider);
+
+	invocation->kind = kind;
+	invocation->snapshot.config.settings.provider = kind->provider;
+	invocation->snapshot.config.settings.provider_is_named = named;
 }
 
 void invocation_start(struct invocation *invocation)
@@ -69,10 +102,7 @@ void invocation_start(struct invocation *invocation)
 	const char *const *given = invocation->options.settings;
 
 	invocation->capture = option_value(&invocation->options, "from");
-	invocation->kind = choose_kind(invocation);
-	settings->provider = invocation->voice.provider =
-		invocation->kind->provider;
-	invocation->voice.say = print_warning;
+	choose_kind(invocation);
 
 	/* This starts libfabric, which reads libfabric.conf. */
 	invocation->plugin_attached = plugin_is_attached(settings->provider);
@@ -82,6 +112,8 @@ void invocation_start(struct invocation *invocation)
 			unless_short(settings_give(settings, setting,
 						   given[setting]));
 	unless_short(settings_look_up(settings, lookup));
+	invocation->voice.say = print_warning;
+	invocation->voice.provider = settings->owner;
 
 	/* A topology file that the environment names is this machine's. */
 	if (invocation->capture && !span_of(given[SETTING_TOPOLOGY]).len) {
@@ -90,16 +122,11 @@ void invocation_start(struct invocation *invocation)
 	}
 }
 
-static void read_capture(struct snapshot *snapshot, const char *path)
+static void adapt_capture(struct snapshot *snapshot)
 {
 	const struct setting_file *topology =
 		snapshot->config.settings.topology;
-	struct capture_error error;
 
-	if (unless_short(capture_load(path, &snapshot->machine,
-				      &snapshot->process, &error)))
-		errx(EXIT_USAGE, "cannot read capture %s: %s",
-		     printable(path).text, printable(error.text).text);
 	if (topology)
 		unless_short(topology_apply_file(&snapshot->machine, topology,
 						 &snapshot->reports));
@@ -129,14 +156,9 @@ bool invocation_read_machine(struct invocation *invocation)
 	unless_short(
 		config_parse(config, CONFIG_FOR_QUESTIONS, &snapshot->reports));
 	if (invocation->capture)
-		read_capture(snapshot, invocation->capture);
+		adapt_capture(snapshot);
 	else
 		read_live(snapshot);
-	if (option_value(&invocation->options, "provider") &&
-	    nic_kind_find(snapshot->machine.provider) != invocation->kind)
-		errx(EXIT_USAGE, "the capture holds the NICs of %s",
-		     snapshot->machine.provider);
-	invocation->voice.provider = snapshot->machine.provider;
 	if (!snapshot->machine.nic_count)
 		return false;
 
@@ -194,20 +216,33 @@ void invocation_say(struct invocation *invocation, struct reports *reports)
 	reports_free(reports);
 }
 
+const char *invocation_plugins_value(const struct invocation *invocation,
+				     enum setting setting)
+{
+	const struct settings *settings = &invocation->snapshot.config.settings;
+
+	return nic_kind_find(settings->owner) == invocation->kind ?
+		       settings->values[setting] :
+		       NULL;
+}
+
 void invocation_note_idle_plugin(const struct invocation *invocation)
 {
-	char *const *values = invocation->snapshot.config.settings.values;
-	const struct policy *policy = policy_find(values[SETTING_POLICY]);
+	const struct policy *policy = policy_find(
+		invocation_plugins_value(invocation, SETTING_POLICY));
+	const char *device =
+		invocation_plugins_value(invocation, SETTING_DEVICE);
+	const char *provider = invocation->kind->provider;
 
 	if (invocation->capture || !isatty(STDERR_FILENO) || !policy ||
-	    (policy->plan && values[SETTING_DEVICE]))
+	    (policy->plan && device))
 		return;
 	fflush(stdout);
 	fputs("\nThe plugin keeps libfabric's order until you set\n", stderr);
 	if (!policy->plan)
 		fprintf(stderr, "  %s=auto\n",
-			setting_variable(provider.name, SETTING_POLICY).text);
-	if (!values[SETTING_DEVICE])
+			setting_variable(provider, SETTING_POLICY).text);
+	if (!device)
 		fprintf(stderr, "  %s=gpu:rank\n",
-			setting_variable(provider.name, SETTING_DEVICE).text);
+			setting_variable(provider, SETTING_DEVICE).text);
 }

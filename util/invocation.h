@@ -17,13 +17,12 @@ struct invocation {
 	bool plugin_attached;
 };
 
-/* Reads the settings, which a command may then change. */
+/* Reads any capture, and the settings, which a command may then change. */
 void invocation_start(struct invocation *invocation);
 
 /*
- * Parses them and reads the machine or the capture, and says what is wrong with
- * either.  Exits if the capture is bad.  Returns false, without a message, if
- * there is no RDMA device.
+ * Parses them, reads the machine unless there is a capture, and says what is
+ * wrong.  Returns false, without a message, if there is no RDMA device.
  */
 bool invocation_read_machine(struct invocation *invocation);
 
@@ -42,6 +41,10 @@ bool invocation_plan(struct invocation *invocation, struct plan *plan);
 
 /* Says the reports, and frees them. */
 void invocation_say(struct invocation *invocation, struct reports *reports);
+
+/* A setting, unless it is from variables that the plugin would not read. */
+const char *invocation_plugins_value(const struct invocation *invocation,
+				     enum setting setting);
 
 /* Tells someone at a terminal that the plugin would not follow the choice. */
 void invocation_note_idle_plugin(const struct invocation *invocation);

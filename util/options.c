@@ -12,8 +12,7 @@
 
 #define SEE_HELP "; see fi_affinity --help"
 
-/* getopt's values: a setting, or a place in getopt's table, is added to these.
- */
+/* getopt's values: a setting, or a place in its table, is added to these. */
 enum {
 	BASE_SETTING = 0x100,
 	BASE_COMMAND = 0x200,
@@ -66,7 +65,7 @@ static void print_help(void)
 			print_option(2, option);
 	}
 	puts("\nA TARGET is " TARGET_FORMS ".\n\n"
-	     "These override the FI_VERBS_* variables:");
+	     "These override the FI_VERBS_*, FI_EFA_* or FI_CXI_* variables:");
 	for (enum setting setting = 0; setting < SETTING_COUNT; setting++)
 		print_option(2, &setting_options[setting]);
 	putchar('\n');

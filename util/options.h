@@ -30,9 +30,8 @@ struct command {
 	enum operands operands;
 	const char *operand; /* what they are, for the help */
 	const char *help;
-	const struct command_option *options; /* up to one without a name */
-	bool needs_opt_in; /* it serves verbs alone unless --provider is given
-			    */
+	const struct command_option *options;  /* up to one without a name */
+	const char *(*default_provider)(void); /* or NULL for the node's kind */
 	int (*run)(struct invocation *invocation); /* returns the exit status */
 };
 

@@ -14,8 +14,7 @@ const char *param_get(struct fi_provider *provider, enum setting setting);
 /* FI_PROVIDER_PATH, or NULL. */
 const char *param_provider_path(void);
 
-/* Whether libfabric loads the first directory of that alone, as Intel's does.
- */
+/* Whether libfabric loads its first directory alone, as Intel's does. */
 bool param_path_is_one_directory(void);
 
 #endif

@@ -151,21 +151,44 @@ int settings_give(struct settings *settings, enum setting setting,
 	return set(settings, setting, value, SETTING_GIVEN);
 }
 
+static bool any_is_set(const char *provider, setting_lookup *lookup)
+{
+	for (enum setting setting = 0; setting < SETTING_COUNT; setting++)
+		if (span_trim(span_of(lookup(provider, setting))).len)
+			return true;
+	return false;
+}
+
+/* A script that knows of no other provider sets verbs' variables for any. */
+static const char *find_owner(const struct settings *settings,
+			      setting_lookup *lookup)
+{
+	if (settings->provider_is_named ||
+	    any_is_set(settings->provider, lookup) ||
+	    !any_is_set("verbs", lookup))
+		return settings->provider;
+	return "verbs";
+}
+
 int settings_look_up(struct settings *settings, setting_lookup *lookup)
 {
 	int ret = 0;
+
+	if (!settings->owner)
+		settings->owner = find_owner(settings, lookup);
 
 	for (enum setting setting = 0; !ret && setting < SETTING_COUNT;
 	     setting++)
 		if (settings->origins[setting] == SETTING_UNREAD)
 			ret = set(settings, setting,
-				  lookup(settings->provider, setting),
+				  lookup(settings->owner, setting),
 				  SETTING_LOOKED_UP);
 	return ret;
 }
 
 void settings_forget_lookups(struct settings *settings)
 {
+	settings->owner = NULL;
 	for (enum setting setting = 0; setting < SETTING_COUNT; setting++)
 		if (settings->origins[setting] == SETTING_LOOKED_UP)
 			settings->origins[setting] = SETTING_UNREAD;
@@ -217,7 +240,10 @@ static bool copy_file(struct setting_file **copy,
 
 int settings_copy(struct settings *copy, const struct settings *settings)
 {
-	*copy = (struct settings){.provider = settings->provider};
+	*copy = (struct settings){.provider = settings->provider,
+				  .owner = settings->owner,
+				  .provider_is_named =
+					  settings->provider_is_named};
 	for (enum setting setting = 0; setting < SETTING_COUNT; setting++) {
 		const char *value = settings->values[setting];
 
@@ -238,5 +264,7 @@ void settings_free(struct settings *settings)
 		free(settings->values[setting]);
 	replace_file(&settings->map, NULL);
 	replace_file(&settings->topology, NULL);
-	*settings = (struct settings){.provider = settings->provider};
+	*settings = (struct settings){.provider = settings->provider,
+				      .provider_is_named =
+					      settings->provider_is_named};
 }

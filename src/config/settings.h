@@ -55,7 +55,11 @@ enum setting_origin {
 };
 
 struct settings {
-	const char *provider;	     /* a constant */
+	/* Both names are constants. */
+	const char *provider;	/* whose NICs are meant */
+	const char *owner;	/* whose variables were looked up */
+	bool provider_is_named; /* rather than found from the machine */
+
 	char *values[SETTING_COUNT]; /* trimmed; NULL if unset or empty */
 	enum setting_origin origins[SETTING_COUNT];
 	struct setting_file *map, *topology; /* NULL until they are read */

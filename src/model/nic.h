@@ -67,14 +67,15 @@ enum network_naming {
 struct nic {
 	char name[NIC_NAME_SIZE];
 	int port;
+	enum link_layer link_layer;
 	bool up;
 	bool withheld;	/* in sysfs, but this process may not open it */
 	bool unoffered; /* the provider leaves it out of its lists */
-	enum link_layer link_layer;
-	uint64_t gid_prefix;	 /* 0 if unknown, as are the next three */
+	uint32_t model; /* see PCI_MODEL(); 0 if unknown, as are the next three
+			 */
+	uint64_t gid_prefix;
 	uint64_t rate_mbps;	 /* the port's */
 	uint64_t interface_mbps; /* read where the rate may be false */
-	uint32_t model;		 /* see PCI_MODEL() */
 
 	pci_addr_t addr;	/* may be PCI_NONE */
 	pci_addr_t physfn;	/* addr, unless that is a virtual function */
@@ -86,9 +87,9 @@ struct nic {
 	size_t interface_count;
 	struct bond bond;
 
-	enum address_kind address;
 	struct subnet *subnets;
 	size_t subnet_count;
+	enum address_kind address;
 	bool default_route;
 	bool shares_subnet; /* with another port; read if it has that route */
 

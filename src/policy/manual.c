@@ -54,8 +54,7 @@ static void follow_map(const struct plan *plan, struct order *order,
 			order->ranks[i].standing = STANDING_UNLISTED;
 
 	if (order->addr == PCI_NONE) {
-		/* A site sets gpu:rank for every job, those without GPUs too.
-		 */
+		/* A site sets gpu:rank for jobs without GPUs too. */
 		if (plan->target.kind == TARGET_CPU)
 			report_add(&order->reports, REPORT_BAD_SETTING,
 				   "use the auto policy",

@@ -18,8 +18,7 @@ int map_lines_resolve(struct map_lines *lines, const struct plan_input *input,
 const struct map_line *map_lines_find(const struct map_lines *lines,
 				      pci_addr_t addr);
 
-/* Whether the machine has all of the line's NICs; reports the first it lacks.
- */
+/* Whether the machine has all the line's NICs; reports the first it lacks. */
 bool map_line_check_nics(const struct map *map, const struct map_line *line,
 			 const struct machine *machine,
 			 struct reports *reports);

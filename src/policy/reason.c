@@ -131,7 +131,7 @@ struct reason order_reason(const struct plan *plan, const struct order *order,
 			    decimal_text(nic_effective_mbps(nic) / 1000 * 1000)
 				    .text);
 	}
-	settings_rename_in(reason.text, plan->input.machine->provider);
+	settings_rename_in(reason.text, plan->input.config->settings.owner);
 	return reason;
 }
 
@@ -142,9 +142,7 @@ struct reason plan_summary(const struct plan *plan, int local_rank,
 	struct reason line = {""};
 	size_t count;
 
-	if (local_rank == UNKNOWN)
-		SAY(&line, "no rank, ");
-	else
+	if (local_rank != UNKNOWN)
 		SAY(&line, "rank %d, ", local_rank);
 	if (!order || !order->own) {
 		SAY(&line, "NICs in libfabric's own order");

@@ -106,8 +106,7 @@ static void list_gpus(struct reader *reader, struct visible *list)
 		return;
 	}
 
-	/* Until a first CUDA program makes the device nodes, all are to be had.
-	 */
+	/* Until a CUDA program makes the device nodes, all are to be had. */
 	check_device =
 		census.openable || sysfs_exists(reader, "/dev/nvidiactl");
 	for (size_t i = 0; i < machine->gpu_count; i++)

@@ -6,13 +6,13 @@
 
 #define SYS_CXI "/sys/class/cxi"
 
-bool cxi_is_present(struct reader *reader)
+size_t cxi_count(struct reader *reader, size_t enough)
 {
 	struct dir_list names = sysfs_list(reader, SYS_CXI);
-	bool any = names.count;
+	size_t count = names.count < enough ? names.count : enough;
 
 	sysfs_list_free(&names);
-	return any;
+	return count;
 }
 
 static void read_nic(struct reader *reader, struct nic *nic)

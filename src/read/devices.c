@@ -28,8 +28,7 @@ static const struct {
 	{CLASS_DISPLAY, 0x8086, GPU_INTEL},
 };
 
-/* Bridges, NICs and a processor's own functions, of which there are hundreds.
- */
+/* Bridges, NICs and the hundreds of a processor's own functions. */
 static bool needs_no_closer_look(int subclass)
 {
 	return subclass >> 8 == CLASS_BRIDGE ||
@@ -83,8 +82,7 @@ static void identify(struct reader *reader, struct device *device)
 	}
 }
 
-/* One link names a whole chain of them, which spares reading each one's class.
- */
+/* One link names a whole chain of them, which spares reading their classes. */
 static void mark_bridges_above(struct reader *reader, pci_addr_t addr,
 			       bool *is_bridge)
 {
@@ -129,8 +127,7 @@ void read_devices(struct reader *reader)
 	if (!reader_need(reader, ARRAY_NEW(is_bridge, machine->device_count)))
 		return;
 
-	/* From the last, since a bridge has a lower bus than what is below it.
-	 */
+	/* From the last: a bridge has a lower bus than what is below it. */
 	for (size_t i = machine->device_count; i--;) {
 		size_t gpus = machine->gpu_count;
 

@@ -14,9 +14,9 @@ bool rdma_is_efa(struct reader *reader, const char *name)
 		       "efa");
 }
 
-bool efa_is_present(struct reader *reader)
+size_t efa_count(struct reader *reader, size_t enough)
 {
-	return rdma_is_present(reader, rdma_is_efa);
+	return rdma_count(reader, rdma_is_efa, enough);
 }
 
 void efa_read(struct reader *reader)

@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-#include "config/settings.h"
+#include "policy/policy.h"
 #include "read/kinds.h"
 
 /* In the order in which libfabric loads the plugin's files. */
 const struct nic_kind nic_kinds[NIC_KIND_COUNT] = {
-	{"verbs", verbs_is_present, verbs_read, .uses_ip = true},
-	{"efa", efa_is_present, efa_read, .opt_in = true},
-	{"cxi", cxi_is_present, cxi_read, .opt_in = true},
+	{"verbs", verbs_count, verbs_read, .uses_ip = true},
+	{"efa", efa_count, efa_read, .opt_in = true},
+	{"cxi", cxi_count, cxi_read, .opt_in = true},
 };
 
 const struct nic_kind *nic_kind_find(const char *provider)
@@ -23,25 +23,32 @@ bool nic_kind_is_present(const struct nic_kind *kind)
 	struct reader reader = {0};
 
 	/* What cannot be read now may well be there. */
-	return kind->is_present(&reader) || reader.shortage;
+	return kind->count(&reader, 1) || reader.shortage;
+}
+
+static bool is_opted_in(const struct nic_kind *kind)
+{
+	const struct policy *policy = policy_find(
+		setting_from_environment(kind->provider, SETTING_POLICY));
+
+	return kind->opt_in && policy && policy->plan;
 }
 
 const struct nic_kind *nic_kind_of_machine(struct reader *reader)
 {
-	const struct nic_kind *first = NULL;
+	const struct nic_kind *commonest = nic_kinds;
+	size_t most = 0;
 
 	for (const struct nic_kind *kind = nic_kinds;
 	     kind < nic_kinds + NIC_KIND_COUNT; kind++) {
-		bool has_policy =
-			span_of(setting_from_environment(kind->provider,
-							 SETTING_POLICY))
-				.len;
+		size_t count = kind->count(reader, SIZE_MAX);
 
-		if ((first && !has_policy) || !kind->is_present(reader))
-			continue;
-		if (has_policy)
+		if (count && is_opted_in(kind))
 			return kind;
-		first = kind;
+		if (count > most) {
+			commonest = kind;
+			most = count;
+		}
 	}
-	return first ? first : nic_kinds;
+	return commonest;
 }

@@ -9,7 +9,7 @@
 
 struct nic_kind {
 	const char *provider;
-	bool (*is_present)(struct reader *reader);
+	size_t (*count)(struct reader *reader, size_t enough);
 
 	/* Fills in the machine's NICs, up to their PCI addresses. */
 	void (*read)(struct reader *reader);
@@ -30,16 +30,15 @@ const struct nic_kind *nic_kind_find(const char *provider);
 
 bool nic_kind_is_present(const struct nic_kind *kind);
 
-/* Of the kinds that are present, the first with a policy set, else the first.
- */
+/* The kind that is opted in, else the one with the most NICs, else verbs. */
 const struct nic_kind *nic_kind_of_machine(struct reader *reader);
 
 /* The sources, one file each. */
-bool verbs_is_present(struct reader *reader);
+size_t verbs_count(struct reader *reader, size_t enough);
 void verbs_read(struct reader *reader);
-bool efa_is_present(struct reader *reader);
+size_t efa_count(struct reader *reader, size_t enough);
 void efa_read(struct reader *reader);
-bool cxi_is_present(struct reader *reader);
+size_t cxi_count(struct reader *reader, size_t enough);
 void cxi_read(struct reader *reader);
 
 #endif

@@ -139,15 +139,15 @@ static bool is_there(struct reader *reader, const char *name,
 	       is_ours(reader, name);
 }
 
-bool rdma_is_present(struct reader *reader, rdma_test *is_ours)
+size_t rdma_count(struct reader *reader, rdma_test *is_ours, size_t enough)
 {
 	struct dir_list names = sysfs_list(reader, SYS_RDMA);
-	bool any = false;
+	size_t count = 0;
 
-	for (size_t i = 0; i < names.count && !any; i++)
-		any = is_there(reader, names.entries[i]->d_name, is_ours);
+	for (size_t i = 0; i < names.count && count < enough; i++)
+		count += is_there(reader, names.entries[i]->d_name, is_ours);
 	sysfs_list_free(&names);
-	return any;
+	return count;
 }
 
 void rdma_read(struct reader *reader, rdma_test *is_ours)

@@ -7,7 +7,7 @@
 
 typedef bool rdma_test(struct reader *reader, const char *name);
 
-bool rdma_is_present(struct reader *reader, rdma_test *is_ours);
+size_t rdma_count(struct reader *reader, rdma_test *is_ours, size_t enough);
 void rdma_read(struct reader *reader, rdma_test *is_ours);
 
 bool rdma_is_efa(struct reader *reader, const char *name);

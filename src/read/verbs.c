@@ -8,9 +8,9 @@ static bool is_verbs(struct reader *reader, const char *name)
 	return !rdma_is_efa(reader, name);
 }
 
-bool verbs_is_present(struct reader *reader)
+size_t verbs_count(struct reader *reader, size_t enough)
 {
-	return rdma_is_present(reader, is_verbs);
+	return rdma_count(reader, is_verbs, enough);
 }
 
 void verbs_read(struct reader *reader)

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* Prints the ms of a process's first fi_getinfo() and the median of the rest.
- */
+/* Prints the ms of the first fi_getinfo() and the median of the rest. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

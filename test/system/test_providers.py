@@ -9,7 +9,7 @@ import pytest
 from harness import PLAIN, SETTINGS, libfabric_version, load_node, settings_for
 from machines import DGX1, with_nics
 from nodesim.simulator.batch import run_all
-from probe import call, in_child, lists, use_library
+from probe import ENODEV, call, in_child, lists, use_library
 from provider_nodes import (LAST_GPU, NICS_OF, NODE_OF, P5, TIOGA, VERBS_NICS, leak_check,
                             with_verbs_nics, without_plugin)
 
@@ -149,26 +149,67 @@ def test_naming_the_provider_sets_its_variables_and_no_other_stacks(provider):
 
 
 @each_provider
-def test_on_a_mixed_node_the_other_stacks_get_verbs_nics_alone(derive, provider):
+def test_a_few_verbs_nics_beside_them_get_pins_only_on_request(derive, provider):
     node = derive(NODE_OF[provider], with_verbs_nics)
-    unnamed, named = pins(node), pins(node, "--provider", provider)
-    for variables in unnamed:
-        assert variables["UCX_NET_DEVICES"].startswith(f"{VERBS_NICS[-1]}:1")
+    assert pins(node, hint="--provider") == [{}, {}]
+    for variables in pins(node, "--provider", "verbs"):
+        assert variables["UCX_NET_DEVICES"] == f"{VERBS_NICS[-1]}:1"
         assert not [name for name in variables if name.startswith(f"FI_{provider.upper()}_")]
-    for variables in (*unnamed, *named):
-        given = " ".join(variables.get(name, "") for name in OTHER_STACKS)
-        assert not [nic for nic in NICS_OF[provider] if nic in given]
+        assert not [nic for nic in NICS_OF[provider] if nic in " ".join(variables.values())]
 
 
 @each_provider
-def test_show_takes_the_nodes_only_kind_or_the_named_one(derive, provider):
-    def last_gpus_nic(node, *choices):
-        return [json.loads(done.stdout)["gpus"][-1]["nic"] for done in outputs(
-            node, [["fi_affinity", "show", "--json", *choice] for choice in choices])]
+def test_an_inner_exec_keeps_the_outer_ones_provider(provider):
+    done = PLAIN.run(NODE_OF[provider], "fi_affinity", "exec", "--provider", provider, "--limit", 1,
+                     "--", "env", "LOCAL_RANK=7", "LOCAL_WORLD_SIZE=8", "fi_affinity", "exec", "--",
+                     "fi_info", "-p", provider)
+    assert {nic for nic in NICS_OF[provider] if nic in done.stdout} == {NICS_OF[provider][-1]}
 
-    assert last_gpus_nic(NODE_OF[provider], []) == NICS_OF[provider][-1:]
-    assert last_gpus_nic(derive(NODE_OF[provider], with_verbs_nics), [], ["--provider", provider]
-                         ) == [VERBS_NICS[-1], NICS_OF[provider][-1]]
+
+@each_provider
+def test_the_default_kind_is_the_one_opted_in_or_else_the_commonest(derive, provider):
+    def kind(node, *options, **variables):
+        shown = json.loads(PLAIN.run(node, "fi_affinity", "--json", *options, **variables).stdout)
+        return "verbs" if shown["gpus"][-1]["nic"] in VERBS_NICS else provider
+
+    def with_fewer(node):
+        with_verbs_nics(node)
+        node["devices"] = [device for device in node["devices"]
+                           if device.get("name") not in NICS_OF[provider][1:]]
+
+    mostly = derive(NODE_OF[provider], with_verbs_nics)
+    assert (kind(mostly, policy="auto"), kind(mostly, "--provider", "verbs")) == (provider, "verbs")
+    barely = derive(NODE_OF[provider], with_fewer)
+    assert [kind(barely, **settings_for(provider, policy=policy))
+            for policy in (None, "off", "auto")] == ["verbs", "verbs", provider]
+
+
+@each_provider
+def test_the_library_answers_for_the_kind_that_it_is_given(build, derive, provider):
+    _, reordered, speed, ranked, unknown = use_library(
+        build, derive(NODE_OF[provider], with_verbs_nics), "list", f"reorder {LAST_GPU}",
+        f"speed {VERBS_NICS[0]}", f"rank {LAST_GPU}", "speed mlx5_9", **leak_check(provider))
+    assert (reordered.nics(), speed.rows[0].speed) == (VERBS_NICS[::-1], 100 * 10**9)
+    assert ranked.first == NICS_OF[provider][-1] and unknown.ret == ENODEV
+
+
+@each_provider
+@pytest.mark.parametrize("has_its_own", [False, True])
+def test_verbs_variables_serve_questions_until_the_provider_has_one(provider, has_its_own):
+    node, last = NODE_OF[provider], NICS_OF[provider][-1]
+    variables = {"exclude": f"{last},typo", **(auto(provider) if has_its_own else {})}
+    [ranked] = use_library(PLAIN, node, f"rank {LAST_GPU}", **variables)
+    explained = PLAIN.run(node, "fi_affinity", "explain", "--json", LAST_GPU, **variables)
+    assert ranked.nics()[0] == json.loads(explained.stdout)["ranking"][0]["nic"]
+    assert (ranked.nics()[0] == last) == has_its_own
+    assert (SETTINGS["exclude"] in explained.stderr) != has_its_own
+
+
+def test_cxi_attaches_without_the_link_for_efa(tmp_path):
+    for name in ("verbs", "cxi"):
+        (tmp_path / f"lib{name}-affinity-fi.so").symlink_to(PLAIN.plugin)
+    [answer] = lists(PLAIN, TIOGA, [{}], "cxi", FI_PROVIDER_PATH=tmp_path, **auto("cxi"))
+    assert answer.first == "cxi3"
 
 
 @pytest.mark.parametrize("provider, node", [("efa", P5), ("cxi", TIOGA)])
@@ -176,7 +217,7 @@ def test_check_says_when_only_verbs_has_a_policy(provider, node):
     [variable] = settings_for(provider, policy="auto")
     unordered, ordered = outputs(node, [["env", f"{name}=auto", "fi_affinity", "check"]
                                         for name in (SETTINGS["policy"], variable)])
-    assert "provider-not-ordered" in unordered.stdout and variable in unordered.stdout
+    assert "provider-not-ordered" in unordered.stdout and "exec --provider" in unordered.stdout
     assert "provider-not-ordered" not in ordered.stdout
     assert (unordered.status, ordered.status) == (0, 0)
 

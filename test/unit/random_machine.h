@@ -55,8 +55,7 @@ void print_sketch(const struct sketch *sketch);
 /* Each call names the NICs, and finds the devices, in another order. */
 void build_sketch(const struct sketch *sketch);
 
-/* Adds the map, and a shuffled list with wildcards and NICs that sysfs lacks.
- */
+/* Adds the map, and a shuffled list with wildcards and NICs not in sysfs. */
 void add_sketch_list(const struct sketch *sketch);
 
 unsigned int sketch_index_of(const struct sketch *sketch,

@@ -209,8 +209,7 @@ static const char *fault_in_nearness(struct sketch *sketch)
 			unsigned int bit = bit_of(sketch, order->ranks[i].nic);
 			unsigned int among = i < order->own ? network : left;
 
-			/* Ties are judged against the fastest, placed or not.
-			 */
+			/* Ties go by the fastest, placed or not. */
 			if (!(bit & nearest_of(sketch, gpu, among)))
 				return "a NIC is ahead of a nearer one";
 			left &= ~bit;

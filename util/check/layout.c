@@ -28,7 +28,8 @@ static void check_socket(struct findings *findings,
 		add_finding(
 			findings->notes, FINDING_NO_NIC_ON_SOCKET,
 			"prefer other GPUs for jobs that lean on the network",
-			"GPU %s has no fast, working NIC on its socket",
+			"GPU %s has no fast, working NIC of the job's network "
+			"on its socket",
 			pci_text(row->gpu->addr).text);
 }
 

@@ -10,8 +10,6 @@
 #include "config/params.h"
 #include "policy/policy.h"
 
-#define PLUGIN_FILE "libverbs-affinity-fi.so"
-
 static bool holds(struct span directory, const char *name)
 {
 	char path[PATH_MAX];
@@ -36,14 +34,17 @@ static void append_libfabrics_directory(char *buf, size_t size)
 }
 
 /* Such a libfabric still loads any file that follows a "+". */
-static void advise_one_directory(struct findings *findings)
+static void advise_one_directory(struct findings *findings,
+				 const char *provider)
 {
 	struct span rest = span_of(param_provider_path()), directory;
 	struct span ours = span_of(PROVIDER_DIR), theirs = span_of(NULL);
-	char remedy[2 * PATH_MAX] = "set FI_PROVIDER_PATH=";
+	char remedy[2 * PATH_MAX] = "set FI_PROVIDER_PATH=", file[32];
+
+	snprintf(file, sizeof(file), "lib%s-affinity-fi.so", provider);
 
 	while (span_next(&rest, ":", &directory)) {
-		if (holds(directory, PLUGIN_FILE))
+		if (holds(directory, file))
 			ours = directory;
 		else if (!theirs.len && holds(directory, "."))
 			theirs = directory;
@@ -53,8 +54,8 @@ static void advise_one_directory(struct findings *findings)
 			    theirs.text);
 	else
 		append_libfabrics_directory(remedy, sizeof(remedy));
-	text_append(remedy, sizeof(remedy), ":+%.*s/" PLUGIN_FILE,
-		    (int) ours.len, ours.text);
+	text_append(remedy, sizeof(remedy), ":+%.*s/%s", (int) ours.len,
+		    ours.text, file);
 	add_finding(findings->faults, FINDING_PLUGIN_NOT_LOADED, remedy,
 		    "the plugin is not attached: Intel MPI's libfabric loads "
 		    "the first directory of FI_PROVIDER_PATH alone");
@@ -64,23 +65,29 @@ void check_plugin(struct findings *findings,
 		  const struct invocation *invocation)
 {
 	const char *policy =
-		invocation->snapshot.config.settings.values[SETTING_POLICY];
+		invocation_plugins_value(invocation, SETTING_POLICY);
+	const char *provider = invocation->kind->provider;
+	char remedy[128];
+
+	snprintf(remedy, sizeof(remedy),
+		 "run a job under fi_affinity exec --provider %s, unless it "
+		 "uses aws-ofi-nccl",
+		 provider);
 
 	if (invocation->plugin_attached || invocation->capture)
 		return;
 	if (invocation->kind->opt_in && !policy)
 		add_finding(findings->notes, FINDING_PROVIDER_NOT_ORDERED,
-			    "set FI_VERBS_NIC_AFFINITY_POLICY=auto for a job "
-			    "that does not use aws-ofi-nccl",
+			    remedy,
 			    "the plugin leaves the lists of %s as they are",
-			    invocation->kind->provider);
+			    provider);
 	else if (policy_find(policy) == policy_find("off"))
 		add_finding(findings->faults, FINDING_PLUGIN_NOT_LOADED,
 			    "set FI_VERBS_NIC_AFFINITY_POLICY to something "
 			    "other than off",
 			    "the plugin is switched off");
 	else if (param_path_is_one_directory())
-		advise_one_directory(findings);
+		advise_one_directory(findings, provider);
 	else
 		add_finding(findings->faults, FINDING_PLUGIN_NOT_LOADED,
 			    "put its directory (" PROVIDER_DIR ") in "

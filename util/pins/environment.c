@@ -7,6 +7,7 @@
 
 #include "fatal.h"
 #include "pins/environment.h"
+#include "read/kinds.h"
 #include "say.h"
 
 /*
@@ -16,6 +17,7 @@
 #define MARKS_VARIABLE "NICAFF_PINNED"
 #define MARK_PER_NODE "per-node."
 #define MARK_NCCL_PER_RANK "nccl-per-rank."
+#define MARK_PROVIDER "provider-%s."
 
 struct mark {
 	char text[10];
@@ -37,10 +39,25 @@ static bool has_mark(const char *mark)
 	return marks && strstr(marks, mark);
 }
 
+/* The outer run may have been on a node with other NICs. */
+static const char *provider_of_outer_run(void)
+{
+	for (size_t i = 0; i < NIC_KIND_COUNT; i++) {
+		char mark[32];
+
+		snprintf(mark, sizeof(mark), MARK_PROVIDER,
+			 nic_kinds[i].provider);
+		if (has_mark(mark) && nic_kind_is_present(&nic_kinds[i]))
+			return nic_kinds[i].provider;
+	}
+	return NULL;
+}
+
 struct wishes wishes_of_outer_run(void)
 {
 	return (struct wishes){.per_node = has_mark(MARK_PER_NODE),
-			       .nccl_per_rank = has_mark(MARK_NCCL_PER_RANK)};
+			       .nccl_per_rank = has_mark(MARK_NCCL_PER_RANK),
+			       .provider = provider_of_outer_run()};
 }
 
 bool is_from_outer_run(const char *variable)
@@ -117,6 +134,9 @@ struct pins changes_for(const struct pins *pins, struct wishes wishes)
 	text_append(marks, sizeof(marks), "%s%s",
 		    wishes.per_node ? MARK_PER_NODE : "",
 		    wishes.nccl_per_rank ? MARK_NCCL_PER_RANK : "");
+	if (wishes.provider)
+		text_append(marks, sizeof(marks), MARK_PROVIDER,
+			    wishes.provider);
 	if (*marks || getenv(MARKS_VARIABLE))
 		pins_set(&changes, MARKS_VARIABLE, *marks ? marks : NULL);
 	return changes;

@@ -10,6 +10,7 @@ struct wishes {
 	bool force;
 	bool per_node;
 	bool nccl_per_rank;
+	const char *provider; /* or NULL */
 };
 
 /* Those that hold for an inner run too. */

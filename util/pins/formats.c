@@ -113,8 +113,8 @@ bool format_print(const struct format *format, const struct pins *changes)
 
 		if (pin->value && !format->carries(pin->value)) {
 			warnx("the %s format cannot carry %s \"%s\", so "
-			      "nothing "
-			      "is pinned; use a plainer name, or exec",
+			      "nothing is pinned; write it without blanks or "
+			      "special characters, or use exec",
 			      format->name, pin->variable,
 			      printable(pin->value).text);
 			return false;

@@ -52,18 +52,18 @@ char *list_text(const struct list_syntax *syntax, struct nic_list list)
 	return need_memory(text);
 }
 
-/* Returns whether there is one, which is then no failure. */
-static bool note_other_kind(const struct invocation *invocation)
+/* The few verbs NICs of such a node are for management, or for storage. */
+static bool note_other_kind(void)
 {
 	struct reader reader = {0};
 	const struct nic_kind *kind = nic_kind_of_machine(&reader);
 
-	if (!kind->opt_in || option_value(&invocation->options, "provider"))
-		return false;
-	note_for_node("the NICs are %s's, so nothing is pinned; --provider %s "
-		      "opts in, but see fi_affinity(1) on aws-ofi-nccl",
-		      kind->provider, kind->provider);
-	return true;
+	if (kind->opt_in)
+		note_for_node("the NICs are %s's, so nothing is pinned; "
+			      "--provider %s "
+			      "opts in, but see fi_affinity(1) on aws-ofi-nccl",
+			      kind->provider, kind->provider);
+	return kind->opt_in;
 }
 
 bool pin_all_stacks(struct pinning *pinning)
@@ -73,8 +73,7 @@ bool pin_all_stacks(struct pinning *pinning)
 	struct plan plan;
 	bool chose;
 
-	if (!nic_kind_is_present(invocation->kind) &&
-	    note_other_kind(invocation))
+	if (!pinning->wishes.provider && note_other_kind())
 		return true;
 	pin_options(pinning);
 	if (!invocation_read_machine(invocation)) {

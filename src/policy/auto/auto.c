@@ -99,8 +99,7 @@ static void describe_port(const struct layout *layout, struct port *port)
 			port->card = other;
 	}
 
-	/* An InfiniBand card's spare port is often set to Ethernet, and left.
-	 */
+	/* An InfiniBand card's spare port is often left set to Ethernet. */
 	if (!nic->up && nic->link_layer == LINK_ETHERNET && beside_infiniband)
 		port->was_cabled = false;
 }

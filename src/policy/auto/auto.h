@@ -53,8 +53,7 @@ bool port_is_assignable(const struct port *port);
 /* Speeds within a fifth of the best are equal. */
 bool is_as_fast(uint64_t mbps, uint64_t best);
 
-/* These take an order that is yet to be sorted, and ports that pass the test.
- */
+/* These take an unsorted order, and the ports that pass the test. */
 struct bar bar_of(const struct layout *layout, const struct order *order,
 		  port_test *among);
 bool meets_bar(const struct layout *layout, const struct order *order,

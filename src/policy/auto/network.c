@@ -62,8 +62,7 @@ static struct tally tally(const struct layout *layout, const struct nic *sample,
 		if (port->mbps > sum.best_mbps)
 			sum.best_mbps = port->mbps;
 
-		/* The 1 lets NICs of unknown speed count, but never outweigh.
-		 */
+		/* A NIC of unknown speed counts, but never outweighs. */
 		if (port->presence == PRESENT && !port->wire->load++)
 			sum.total_mbps += port->mbps ? port->mbps : 1;
 		sum.present |= port->presence == PRESENT;
@@ -124,7 +123,9 @@ static void keep_one_link_layer(const struct layout *layout)
 			best_weight = weight;
 		}
 	}
-	drop_unlike(layout, best, same_link_layer, STANDING_OTHER_LINK_LAYER);
+	if (best)
+		drop_unlike(layout, best, same_link_layer,
+			    STANDING_OTHER_LINK_LAYER);
 }
 
 /* Whether no earlier port of the network is of its model. */

@@ -77,7 +77,7 @@ uint32_t fi_version(void)
 	return API;
 }
 
-char *fi_tostr_r(char *buf, size_t len, const void *what, enum fi_type type)
+char *fi_tostr_r(char *buf, size_t len, const void *data, enum fi_type datatype)
 {
 	return buf;
 }
