@@ -94,7 +94,7 @@ def test_it_follows_the_paths_preferences_or_says_why_not(libfabric, tmp_path, p
 def test_the_list_of_a_provider_that_has_failed_is_not_touched(tmp_path):
     (with_loadable_verbs(tmp_path, "-DNEEDS_HINTS") / PLAIN.plugin.name).unlink()
     [answer] = call(ASAN, DGX1, "list", FI_PROVIDER_PATH=f"{tmp_path}:{ASAN.plugin.parent}", **AUTO)
-    assert answer.domains == GPU7_RANKING
+    assert answer.domains == [nic for nic in GPU7_RANKING if nic != "mlx5_0"]
 
 
 def renamed(file, folder):

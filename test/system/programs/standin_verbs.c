@@ -22,7 +22,9 @@ static int getinfo(uint32_t version, const char *node, const char *service,
 	/* The layered providers ask for a type, and get nothing to build on. */
 	if (hints && hints->ep_attr && hints->ep_attr->type)
 		return -FI_ENODATA;
-	for (size_t i = 0; i < sizeof(nics) / sizeof(*nics); i++) {
+
+	/* A list that lacks a NIC makes the plugin ask again, without hints. */
+	for (size_t i = NEEDS_HINTS; i < sizeof(nics) / sizeof(*nics); i++) {
 		*info = fi_allocinfo();
 		if (!*info)
 			abort();
