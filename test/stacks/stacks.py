@@ -1,5 +1,6 @@
 """Where scripts/test.sh --stacks puts the real programs, and what their tests share."""
 import os
+import re
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -15,6 +16,7 @@ OPEN_MPI = CONDA / "openmpi"
 PYTORCH = CONDA / "pytorch"
 
 NO_PLUGIN = {"FI_PROVIDER_PATH": "/nonexistent"}
+PACKETS_PER_MIB = 1024
 
 
 @contextmanager
@@ -24,3 +26,14 @@ def without_nicaff():
         yield
     except AssertionError as error:
         pytest.fail(f"it fails even without nicaff: {error}")
+
+
+def carriers(done):
+    """For each of four ranks, the devices that carried its 1 MiB, joined by "+"."""
+    nics = [[], [], [], []]
+    for rank, nic, packets in re.findall(r"^(\d) (\S+) (\d+)$", done.stdout, re.M):
+        # UCX stripes over two devices.  The others send a few acknowledgements.
+        if int(packets) >= PACKETS_PER_MIB // 4:
+            nics[int(rank)].append(nic)
+    assert all(nics)
+    return ["+".join(names) for names in nics]

@@ -12,8 +12,7 @@ from harness import PLAIN, TEST, load_node, settings_for
 from machines import H100, H100_NICS
 from nodesim.simulator.batch import run_all
 from provider_nodes import LAST_GPU, NICS_OF, P4D
-from stacks import INTEL_MPI, MPICH, without_nicaff
-from test_traffic import carriers
+from stacks import INTEL_MPI, MPICH, carriers, without_nicaff
 
 THEIRS = INTEL_MPI / "lib"
 

@@ -6,13 +6,12 @@ import pytest
 
 import guest as rig
 from guest import OWN_NICS
-from stacks import NO_PLUGIN, OPEN_MPI, without_nicaff
+from stacks import NO_PLUGIN, OPEN_MPI, PACKETS_PER_MIB, carriers, without_nicaff
 
 # One worker runs every guest, since ranks that spin slow each other badly.
 pytestmark = pytest.mark.xdist_group("guest")
 
 EXEC = "fi_affinity exec --"
-PACKETS_PER_MIB = 1024
 
 MPIRUN = f"'{OPEN_MPI}/bin/mpirun' --allow-run-as-root -n 4"
 OVER_OFI = f"{MPIRUN} --mca pml cm --mca mtl ofi"
@@ -37,17 +36,6 @@ def guest(app, tmp_path_factory):
     running = rig.Guest(tmp_path_factory.mktemp("guest"))
     yield running
     running.stop()
-
-
-def carriers(done):
-    """For each of four ranks, the devices that carried its 1 MiB, joined by "+"."""
-    nics = [[], [], [], []]
-    for rank, nic, packets in re.findall(r"^(\d) (\S+) (\d+)$", done.stdout, re.M):
-        # UCX stripes over two devices.  The others send a few acknowledgements.
-        if int(packets) >= PACKETS_PER_MIB // 4:
-            nics[int(rank)].append(nic)
-    assert all(nics)
-    return ["+".join(names) for names in nics]
 
 
 def run_stock(guest, script, **variables):
