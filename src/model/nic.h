@@ -71,8 +71,7 @@ struct nic {
 	bool up;
 	bool withheld;	/* in sysfs, but this process may not open it */
 	bool unoffered; /* the provider leaves it out of its lists */
-	uint32_t model; /* see PCI_MODEL(); 0 if unknown, as are the next three
-			 */
+	uint32_t model; /* PCI_MODEL(); 0 if unknown, like the next three */
 	uint64_t gid_prefix;
 	uint64_t rate_mbps;	 /* the port's */
 	uint64_t interface_mbps; /* read where the rate may be false */

@@ -102,8 +102,7 @@ const struct order *plan_order_of(const struct plan *plan, pci_addr_t gpu);
 
 bool rank_is_assignable(const struct rank *rank);
 
-/* How many NICs a limit keeps: assignable ones, on any network that is named.
- */
+/* How many NICs a limit keeps: assignable ones, within a named network. */
 size_t order_kept(const struct plan *plan, const struct order *order,
 		  size_t limit);
 

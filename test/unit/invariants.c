@@ -115,8 +115,10 @@ static bool is_within(const struct fi_info *entry, size_t limit)
 	if (place % 2 == 0)
 		return false;
 	rank = &fixture.plan.chosen->ranks[place / 2];
-	return limit == LIMIT_OWN ? rank->own > 0 :
-				    ahead < limit && rank_is_assignable(rank);
+	if (limit == LIMIT_OWN)
+		return rank->own > 0;
+	return ahead < limit && rank_is_assignable(rank) &&
+	       rank->standing != STANDING_NOT_NAMED;
 }
 
 static const char *fault_in_limiting(size_t limit)
