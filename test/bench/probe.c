@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
  * probe [CALLS [PROVIDER]]: times the first fi_getinfo() of a process, and the
- * median of CALLS more.  test/bench/bench reads what it prints.
+ * median of CALLS more.  Each line of input asks for another such median.
+ * test/bench/bench reads what it prints.
  */
 #include <malloc.h>
 #include <stdio.h>
@@ -12,6 +13,8 @@
 
 #include "base/array.h"
 #include "clock.h"
+
+#define MAX_CALLS 501
 
 static int by_value(const void *a, const void *b)
 {
@@ -32,6 +35,16 @@ static double time_call(const struct fi_info *hints)
 	return elapsed;
 }
 
+static double median_call(const struct fi_info *hints, size_t calls)
+{
+	double times[MAX_CALLS];
+
+	for (size_t i = 0; i < calls; i++)
+		times[i] = time_call(hints);
+	qsort(times, calls, sizeof(times[0]), by_value);
+	return times[calls / 2];
+}
+
 static long resident_bytes(void)
 {
 	FILE *statm = fopen("/proc/self/statm", "r");
@@ -46,13 +59,13 @@ static long resident_bytes(void)
 int main(int argc, char **argv)
 {
 	struct fi_info *hints = fi_allocinfo();
-	double first, later[501];
-	size_t calls =
-		argc > 1 ? strtoul(argv[1], NULL, 10) : ARRAY_SIZE(later);
+	size_t calls = argc > 1 ? strtoul(argv[1], NULL, 10) : MAX_CALLS;
 	struct mallinfo2 heap;
+	char request[16];
 	long resident;
+	double first;
 
-	if (!hints || !calls || calls > ARRAY_SIZE(later))
+	if (!hints || !calls || calls > MAX_CALLS)
 		return EXIT_FAILURE;
 
 	/* What an MPI library asks for. */
@@ -66,12 +79,12 @@ int main(int argc, char **argv)
 	first = time_call(hints);
 	heap = mallinfo2();
 	resident = resident_bytes();
-	for (size_t i = 0; i < calls; i++)
-		later[i] = time_call(hints);
-	qsort(later, calls, sizeof(later[0]), by_value);
-	fi_freeinfo(hints);
-
 	printf("first=%f repeated=%f heap=%zu resident=%ld\n", first,
-	       later[calls / 2], heap.uordblks + heap.hblkhd, resident);
+	       median_call(hints, calls), heap.uordblks + heap.hblkhd,
+	       resident);
+	while (!fflush(stdout) && fgets(request, sizeof(request), stdin))
+		printf("repeated=%f\n", median_call(hints, calls));
+
+	fi_freeinfo(hints);
 	return EXIT_SUCCESS;
 }
