@@ -2,9 +2,8 @@
 /*
  * Stand-in for the part of libibverbs, librdmacm and libefa that libfabric's
  * verbs and efa providers call during fi_getinfo() and efa's fi_domain(), for
- * one call of libmlx5, and for libc's view of the network.  It moves no data
- * and opens no socket.
- * Its table is filled before main() and never changes, so it needs no lock.
+ * one call of libmlx5, and for libc's view of the CPUs and of /proc.  It moves
+ * no data and opens no socket.
  */
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier) */
@@ -16,22 +15,19 @@
 #include <endian.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <ifaddrs.h>
-#include <net/if.h>
+#include <limits.h>
 #include <sched.h>
 #include <stdarg.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 #include <arpa/inet.h>
-#include <netpacket/packet.h>
 #include <sys/syscall.h>
 #include <infiniband/efadv.h>
-#include <infiniband/ib.h>
-#include <infiniband/verbs.h>
 #include <rdma/rdma_cma.h>
+
+#include "node.h"
 
 /* The signatures are the libraries'. */
 #pragma GCC diagnostic ignored "-Wunused-parameter"
@@ -42,50 +38,24 @@
 #undef ibv_reg_mr
 
 #define SYS_RDMA "/sys/class/infiniband"
-#define MAX_NICS 4096		  /* as in simulator/nics.py */
-#define FIRST_ADDRESS 0x7f010001u /* 127.1.0.1; NIC i has this plus i */
-#define DEFAULT_SUBNET 0xfe80000000000000u
+#define SYSCTLS "/proc/sys/net/ipv4/conf"
 #define DEFAULT_PKEY 0xffff
 
-union address {
-	struct sockaddr any;
-	struct sockaddr_in in;
-	struct sockaddr_in6 in6;
-	struct sockaddr_ib ib;
-	struct sockaddr_ll link;
-};
-
-/* As in simulator/nics.py.  Of a cxi NIC, only the interface shows here. */
-enum kind {
-	INFINIBAND,
-	ETHERNET,
-	EFA,
-	CXI
-};
-
-static struct nic {
-	struct ibv_context ctx; /* first, so that a context is its NIC */
-	struct ibv_device dev;
-	char netdev[IF_NAMESIZE];
-	union address addr, mask;
-	char *data_direct;
-	uint64_t subnet, gbps;
-	enum kind kind;
-	bool up, has_ip;
-} nics[MAX_NICS];
-static int nic_count;
+struct nic nics[MAX_NICS];
+int nic_count;
+bool real_network;
 
 /* Only a writable /sys can change, and looking would show in benchmarks. */
 static bool follow_sysfs;
 
-static uint64_t take_number(char **row, int base, uint64_t absent)
+static uint64_t take_number(char **row, int base)
 {
 	const char *word = strsep(row, " \n");
 
-	return word && *word ? strtoull(word, NULL, base) : absent;
+	return word ? strtoull(word, NULL, base) : 0;
 }
 
-static union address ipv4(uint32_t number)
+union address ipv4(uint32_t number)
 {
 	return (union address){
 		.in = {.sin_family = AF_INET, .sin_addr = {htonl(number)}}};
@@ -108,17 +78,17 @@ static bool parse_ip(const char *text, union address *addr)
 	return true;
 }
 
-static void take_address(char **row, union address *addr, uint32_t absent)
+static void take_address(char **row, union address *addr)
 {
 	const char *word = strsep(row, " \n");
 
-	if (!word || !parse_ip(word, addr))
-		*addr = ipv4(absent);
+	if (word)
+		parse_ip(word, addr);
 }
 
 /*
- * NAME NETDEV GBPS UP KIND [IP SUBNET [ADDRESS NETMASK [DATA_DIRECT]]]
- * A slash in NAME is a space, and a dash is the default address or netmask.
+ * NAME NETDEV IFINDEX GBPS KIND TRAITS SUBNET ADDRESS NETMASK [DATA_DIRECT]
+ * A slash in NAME is a space.
  */
 static bool parse_nic(char *row, struct nic *nic)
 {
@@ -132,19 +102,23 @@ static bool parse_nic(char *row, struct nic *nic)
 	snprintf(nic->dev.ibdev_path, sizeof(nic->dev.ibdev_path),
 		 SYS_RDMA "/%s", name);
 	snprintf(nic->netdev, sizeof(nic->netdev), "%s", netdev);
-	nic->gbps = take_number(&row, 10, 0);
-	nic->up = take_number(&row, 10, true);
-	nic->kind = take_number(&row, 10, INFINIBAND);
-	nic->has_ip = take_number(&row, 10, true) && *netdev;
-	nic->subnet = take_number(&row, 16, DEFAULT_SUBNET);
-	take_address(&row, &nic->addr, FIRST_ADDRESS + (nic - nics));
-	take_address(&row, &nic->mask, 0xffff0000);
+	nic->ifindex = (int) take_number(&row, 10);
+	nic->gbps = take_number(&row, 10);
+	nic->kind = take_number(&row, 10);
+	nic->traits = take_number(&row, 16);
+	nic->subnet = take_number(&row, 16);
+	take_address(&row, &nic->addr);
+	take_address(&row, &nic->mask);
 	if (row && *row == '/')
 		nic->data_direct = strdup(strsep(&row, " \n"));
 	nic->dev.node_type =
 		nic->kind == EFA ? IBV_NODE_UNSPECIFIED : IBV_NODE_CA;
 	nic->dev.transport_type =
 		nic->kind == EFA ? IBV_TRANSPORT_UNSPECIFIED : IBV_TRANSPORT_IB;
+	if (nic->traits & IWARP) {
+		nic->dev.node_type = IBV_NODE_RNIC;
+		nic->dev.transport_type = IBV_TRANSPORT_IWARP;
+	}
 	nic->ctx.device = &nic->dev;
 	return true;
 }
@@ -152,19 +126,21 @@ static bool parse_nic(char *row, struct nic *nic)
 __attribute__((constructor)) static void load_nics(void)
 {
 	const char *writable = getenv("NODESIM_WRITABLE");
+	const char *network = getenv("NODESIM_NETWORK");
 	FILE *list = fopen("/sys/nodesim-nics", "re");
 	char row[4096];
 
 	if (!list)
 		return;
 	follow_sysfs = writable && *writable == '1';
+	real_network = network && !strcmp(network, "real");
 	while (nic_count < MAX_NICS && fgets(row, sizeof(row), list))
 		nic_count += parse_nic(row, &nics[nic_count]);
 	fclose(list);
 }
 
 /* Without the whole class, sysfs is masked and no NIC was unplugged. */
-static bool is_plugged(const struct nic *nic)
+bool is_plugged(const struct nic *nic)
 {
 	return !follow_sysfs || nic->kind == CXI ||
 	       !access(nic->dev.ibdev_path, F_OK) || access(SYS_RDMA, F_OK);
@@ -187,16 +163,16 @@ static bool is_up(const struct nic *nic)
 	FILE *file;
 
 	if (!follow_sysfs)
-		return nic->up;
+		return nic->traits & UP;
 	snprintf(path, sizeof(path), "%s/ports/1/state", nic->dev.ibdev_path);
 	file = fopen(path, "re");
 	if (!file)
-		return nic->up;
+		return nic->traits & UP;
 	if (!fgets(state, sizeof(state), file))
 		state[0] = '\0';
 	fclose(file);
 	if (state[0] < '1' || state[0] > '4' || state[1] != ':')
-		return nic->up;
+		return nic->traits & UP;
 	return state[0] == '4';
 }
 
@@ -272,7 +248,8 @@ int ibv_query_device(struct ibv_context *context, struct ibv_device_attr *attr)
 		.max_srq = 1 << 23,
 		.max_srq_wr = 32767,
 		.max_srq_sge = 31,
-		.phys_port_cnt = 1,
+		.phys_port_cnt =
+			((struct nic *) context)->traits & SECOND_PORT ? 2 : 1,
 	};
 	if (is_efa(context)) {
 		attr->vendor_id = 0x1d0f;
@@ -297,7 +274,8 @@ int ibv_query_port(struct ibv_context *context, uint8_t port_num,
 	struct ibv_port_attr *attr = (struct ibv_port_attr *) port_attr;
 	const struct nic *nic = (struct nic *) context;
 
-	attr->state = is_up(nic) ? IBV_PORT_ACTIVE : IBV_PORT_DOWN;
+	attr->state =
+		port_num == 2 || is_up(nic) ? IBV_PORT_ACTIVE : IBV_PORT_DOWN;
 	attr->max_mtu = attr->active_mtu = IBV_MTU_4096;
 	attr->max_msg_sz = 1 << 30;
 	attr->gid_tbl_len = 2;
@@ -322,7 +300,7 @@ int ibv_query_port(struct ibv_context *context, uint8_t port_num,
 /* Slot 0 is the port's own.  Under RoCE, slot 1 is its IP address. */
 static union ibv_gid gid_of(const struct nic *nic, int slot)
 {
-	bool by_ip = slot == 1 && nic->kind == ETHERNET && nic->has_ip;
+	bool by_ip = slot == 1 && nic->kind == ETHERNET && nic->traits & HAS_IP;
 	union ibv_gid gid = {0};
 
 	if (!slot) {
@@ -513,7 +491,7 @@ static socklen_t size_of(const union address *addr)
 						 sizeof(addr->in);
 }
 
-static bool has_address(const struct nic *nic, const union address *addr)
+bool has_address(const struct nic *nic, const union address *addr)
 {
 	if (addr->any.sa_family == AF_IB) {
 		for (int slot = 0; slot < 2; slot++) {
@@ -525,7 +503,8 @@ static bool has_address(const struct nic *nic, const union address *addr)
 		}
 		return false;
 	}
-	if (!nic->has_ip || addr->any.sa_family != nic->addr.any.sa_family)
+	if (!(nic->traits & HAS_IP) ||
+	    addr->any.sa_family != nic->addr.any.sa_family)
 		return false;
 	if (addr->any.sa_family == AF_INET)
 		return addr->in.sin_addr.s_addr == nic->addr.in.sin_addr.s_addr;
@@ -585,72 +564,6 @@ int rdma_getaddrinfo(const char *node, const char *service,
 	return 0;
 }
 
-struct interface {
-	struct ifaddrs ifa;
-	char name[IFNAMSIZ];
-	union address addr, mask;
-};
-
-/* Without an address it is the interface's link-layer entry. */
-static void add_interface(struct interface *all, int *count, const char *name,
-			  unsigned flags, const union address *addr,
-			  const union address *mask)
-{
-	struct interface *next = &all[*count];
-
-	snprintf(next->name, sizeof(next->name), "%s", name);
-	next->ifa.ifa_name = next->name;
-	next->ifa.ifa_flags = flags;
-	next->ifa.ifa_addr = &next->addr.any;
-	next->addr.any.sa_family = AF_PACKET;
-	if (addr) {
-		next->addr = *addr;
-		next->mask = *mask;
-		next->ifa.ifa_netmask = &next->mask.any;
-	}
-	if ((*count)++)
-		next[-1].ifa.ifa_next = &next->ifa;
-}
-
-/* As in Linux: every link, then the IPv4 addresses, then the IPv6 ones. */
-int getifaddrs(struct ifaddrs **ifap)
-{
-	static const sa_family_t families[] = {AF_PACKET, AF_INET, AF_INET6};
-	const union address lo = ipv4(INADDR_LOOPBACK), mask = ipv4(0xff000000);
-	struct interface *all = calloc(2 * nic_count + 2, sizeof(*all));
-	int count = 0;
-
-	if (!all)
-		return -1;
-	for (size_t f = 0; f < sizeof(families) / sizeof(*families); f++) {
-		bool link = families[f] == AF_PACKET;
-
-		if (families[f] != AF_INET6)
-			add_interface(all, &count, "lo",
-				      IFF_UP | IFF_RUNNING | IFF_LOOPBACK,
-				      link ? NULL : &lo, &mask);
-		for (const struct nic *nic = nics; nic < nics + nic_count;
-		     nic++) {
-			bool addressed = nic->has_ip &&
-					 nic->addr.any.sa_family == families[f];
-
-			if ((link || addressed) && *nic->netdev &&
-			    is_plugged(nic))
-				add_interface(
-					all, &count, nic->netdev,
-					IFF_UP | (nic->up ? IFF_RUNNING : 0),
-					link ? NULL : &nic->addr, &nic->mask);
-		}
-	}
-	*ifap = &all->ifa;
-	return 0;
-}
-
-void freeifaddrs(struct ifaddrs *ifa)
-{
-	free(ifa);
-}
-
 /* The process is bound to the simulated CPUs listed in NODESIM_CPUS. */
 int sched_getaffinity(pid_t pid, size_t size, cpu_set_t *set)
 {
@@ -690,37 +603,48 @@ int sched_setaffinity(pid_t pid, size_t size, const cpu_set_t *set)
  * Verbs searches the kernel's symbols for GPU memory support: the host's would
  * change the node's entries, and reading them is most of a start.
  */
-static const char *on_node(const char *path)
+static const char *on_node(const char *path, char buf[PATH_MAX])
 {
 	static const char *const files[][2] = {
-		{"/proc/kallsyms", "/dev/null"},
 		{"/proc/net/route", "/sys/nodesim-route"},
 		{"/proc/self/net/route", "/sys/nodesim-route"},
 		{"/proc/net/ipv6_route", "/sys/nodesim-ipv6_route"},
 		{"/proc/self/net/ipv6_route", "/sys/nodesim-ipv6_route"},
+		{SYSCTLS, "/sys/nodesim-sysctl"},
 	};
 
 	if (strncmp(path, "/proc/", strlen("/proc/")) != 0)
 		return path;
-	for (size_t i = 0; i < sizeof(files) / sizeof(*files); i++)
-		if (!strcmp(path, files[i][0]))
-			return files[i][1];
+	if (!strcmp(path, "/proc/kallsyms"))
+		return "/dev/null";
+	for (size_t i = 0; !real_network && i < sizeof(files) / sizeof(*files);
+	     i++) {
+		size_t len = strlen(files[i][0]);
+
+		if (!strncmp(path, files[i][0], len)) {
+			snprintf(buf, PATH_MAX, "%s%s", files[i][1],
+				 path + len);
+			return buf;
+		}
+	}
 	return path;
 }
 
 FILE *fopen(const char *filename, const char *modes)
 {
 	FILE *(*next)(const char *, const char *) = dlsym(RTLD_NEXT, "fopen");
+	char buf[PATH_MAX];
 
-	return next(on_node(filename), modes);
+	return next(on_node(filename, buf), modes);
 }
 
 /* Not through dlsym(), which would take the loader's lock for each file. */
 static int open_on_node(int fd, const char *file, int oflag, va_list rest)
 {
 	bool creates = (oflag & O_CREAT) || (oflag & O_TMPFILE) == O_TMPFILE;
+	char buf[PATH_MAX];
 
-	return (int) syscall(SYS_openat, fd, on_node(file), oflag,
+	return (int) syscall(SYS_openat, fd, on_node(file, buf), oflag,
 			     creates ? va_arg(rest, mode_t) : 0);
 }
 

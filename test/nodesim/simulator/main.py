@@ -39,24 +39,25 @@ def parse(args: list[str]) -> tuple[dict[str, str], str, list[str]]:
     return options, args[0], args[1:]
 
 
-def built_library(name: str, file: str, packages: str, *libraries: str) -> str:
-    """The cached folder that holds NAME.c, compiled into the given file."""
-    source = f"{os.path.dirname(SOURCES)}/{name}.c"
+def built_library(names: list[str], file: str, packages: str, *libraries: str) -> str:
+    """The cached folder that holds the given file, compiled from these sources and headers."""
+    paths = [f"{os.path.dirname(SOURCES)}/{name}" for name in names]
 
     def build(out: str) -> None:
         import subprocess
 
         # Under a preloaded sanitizer the compiler would fail on its own leaks.
         env = {key: value for key, value in os.environ.items() if key != "LD_PRELOAD"}
-        command = ["cc", "-O2", "-g", "-shared", "-fPIC", "-o", f"{out}/{file}", source, *libraries]
+        command = ["cc", "-O2", "-g", "-shared", "-fPIC", "-o", f"{out}/{file}",
+                   *(path for path in paths if path.endswith(".c")), *libraries]
         if subprocess.run(command, env=env).returncode:
-            sys.exit(f"nodesim: cannot build {name}.c; install {packages}")
+            sys.exit(f"nodesim: cannot build {file}; install {packages}")
 
-    return cache.built(name, cache.read(source), build)
+    return cache.built(file, b"".join(map(cache.read, paths)), build)
 
 
 def offer_cxi() -> None:
-    folder = built_library("fake_cxi", "libcxi-fi.so", "libfabric-dev", "-lfabric")
+    folder = built_library(["fake_cxi.c"], "libcxi-fi.so", "libfabric-dev", "-lfabric")
     path = [folder, os.environ.get("FI_PROVIDER_PATH")]
     os.environ.update(NODESIM_PROVIDERS=folder, FI_PROVIDER_PATH=":".join(filter(None, path)))
 
@@ -83,7 +84,8 @@ def built_node(path: str) -> str:
 def main() -> None:
     options, path, command = parse(sys.argv[1:])
     try:
-        verbs = built_library("fake_verbs", "fake_verbs.so", "libibverbs-dev and librdmacm-dev")
+        verbs = built_library(["fake_verbs.c", "fake_network.c", "node.h"], "fake_verbs.so",
+                              "libibverbs-dev and librdmacm-dev")
         node = built_node(path)
         if os.path.exists(f"{node}/sys/class/cxi"):
             offer_cxi()

@@ -3,7 +3,7 @@ import os
 
 from .netdevs import VIRTUAL, bond_owners, write_bond, write_netdev
 from .providers import provider_of
-from .routes import address_of, write_routes
+from .routes import accepts_local, address_of, write_routes, write_sysctls
 from .tree import Json, Tree
 
 DEFAULT_SUBNET = "fe80000000000000"
@@ -11,7 +11,13 @@ DEFAULT_SUBNET = "fe80000000000000"
 # Real tables have hundreds, which would only slow the tests.
 GID_SLOTS = 8
 
-# As in fake_verbs.c.
+DEFAULT_MTU = 9000
+
+# A node may give these for all its NICs.
+INHERITED = ("mtu", "routed", "source_rule_first", "sysctl")
+
+# As in node.h.
+FIRST_IFINDEX = 2
 MAX_NICS = 4096
 KINDS = ["InfiniBand", "Ethernet", "efa", "cxi"]
 
@@ -71,12 +77,14 @@ def write_port_tables(tree: Tree, nic: Json, guid: int, port: str, netdev: str) 
 
 
 def write_rdma_device(tree: Tree, nic: Json, guid: int, parent: str, netdev: str) -> None:
-    up = nic.get("up", True)
     folder = f"{VIRTUAL if nic.get('soft') else parent}/infiniband/{nic['name']}"
-    tree.put(folder, node_type="1: CA", node_guid=f"0000:0000:0000:{guid:04x}")
-    tree.put(f"{folder}/ports/1", state="4: ACTIVE" if up else "1: DOWN", link_layer=kind_of(nic),
-             phys_state="5: LinkUp" if up else "3: Disabled", rate=rate_of(port_gbps(nic)))
-    write_port_tables(tree, nic, guid, f"{folder}/ports/1", netdev)
+    tree.put(folder, node_type="4: RNIC" if nic.get("iwarp") else "1: CA",
+             node_guid=f"0000:0000:0000:{guid:04x}")
+    for number, up in enumerate([nic.get("up", True)] + [True] * nic.get("second_port", False), 1):
+        port = f"{folder}/ports/{number}"
+        tree.put(port, state="4: ACTIVE" if up else "1: DOWN", link_layer=kind_of(nic),
+                 phys_state="5: LinkUp" if up else "3: Disabled", rate=rate_of(port_gbps(nic)))
+        write_port_tables(tree, nic, guid, port, netdev)
     if kind_of(nic) == "efa":
         tree.put(folder, node_type="7: unspecified")
         tree.put(f"{folder}/ports/1", link_layer="Unknown")
@@ -106,20 +114,30 @@ def write_uverbs(tree: Tree, nic: Json, index: int, parent: str) -> None:
         tree.file(f"/dev/infiniband/uverbs{index}")
 
 
-def verbs_row(nic: Json, netdev: str, functions: dict[str, str]) -> str:
-    """It ends after the last field that the NIC has a key for."""
-    # No name has a slash, so one can stand for a space.
-    row = [nic["name"].replace(" ", "/"), netdev[:15], int(port_gbps(nic)),
-           int(nic.get("up", True)), KINDS.index(kind_of(nic))]
-    if nic.keys() & {"ip", "subnet", "address", "data_direct"}:
-        row += [int(nic.get("ip", True)), f"{subnet_of(nic):x}"]
-    if "address" in nic:
-        row += [address_of(nic).ip, address_of(nic).netmask]
-    elif "data_direct" in nic:
-        row += ["-", "-"]
-    if "data_direct" in nic:
-        row.append(functions[nic["data_direct"]].removeprefix("/sys"))
-    return " ".join(map(str, row))
+def traits_of(nic: Json, netdev: str, node: Json) -> int:
+    """In the order of node.h's enum trait."""
+    route = nic.get("default_route", False)
+    traits = [nic.get("up", True), netdev and nic.get("ip", True), nic.get("iwarp"),
+              nic.get("second_port"), nic.get("routed", True), route is True, route == "multipath",
+              accepts_local(nic, node), nic.get("source_rule_first")]
+    return sum(bool(trait) << bit for bit, trait in enumerate(traits))
+
+
+def write_list(tree: Tree, node: Json, listed: list[tuple[Json, str]],
+               functions: dict[str, str]) -> None:
+    ifindexes: dict[str, int] = {}
+    lines = []
+    for row, (nic, netdev) in enumerate(listed):
+        address = address_of(nic, row)
+        # No name has a slash, so one can stand for a space.
+        fields = [nic["name"].replace(" ", "/"), netdev[:15],
+                  ifindexes.setdefault(netdev, FIRST_IFINDEX + row), int(port_gbps(nic)),
+                  KINDS.index(kind_of(nic)), f"{traits_of(nic, netdev, node):x}",
+                  f"{subnet_of(nic):x}", address.ip, address.netmask]
+        if "data_direct" in nic:
+            fields.append(functions[nic["data_direct"]].removeprefix("/sys"))
+        lines.append(" ".join(map(str, fields)))
+    tree.put("/sys", **{"nodesim-nics": "\n".join(lines)})
 
 
 def netdev_of(nic: Json, index: int) -> str:
@@ -131,14 +149,16 @@ def netdev_of(nic: Json, index: int) -> str:
 
 
 def write_nics(tree: Tree, node: Json, functions: dict[str, str]) -> None:
-    nics = [device for device in node["devices"] if device["kind"] == "nic"]
+    inherited = {"mtu": DEFAULT_MTU, **{key: node[key] for key in INHERITED if key in node}}
+    nics = [{**inherited, **device} for device in node["devices"] if device["kind"] == "nic"]
     if len(nics) > MAX_NICS:
         raise ValueError(f"a node has at most {MAX_NICS} NICs")
     parents = {nic["name"]: write_parent(tree, nic, index, functions[nic["path"][-1]])
                for index, nic in enumerate(nics)}
     bonded: dict[str, str] = {}
     for bond in node.get("bonds", []):
-        bonded.update(dict.fromkeys(bond_owners(bond), write_bond(tree, bond, parents)))
+        mtu = next(nic["mtu"] for nic in nics if nic["name"] in bond_owners(bond))
+        bonded.update(dict.fromkeys(bond_owners(bond), write_bond(tree, bond, parents, mtu)))
 
     with_uverbs = any("accessible" in nic or kind_of(nic) == "efa" for nic in nics)
     listed: list[tuple[Json, str]] = []
@@ -147,7 +167,7 @@ def write_nics(tree: Tree, node: Json, functions: dict[str, str]) -> None:
         check_name(name)
         netdev = bonded.get(name) or netdev_of(nic, index)
         if netdev and name not in bonded:
-            write_netdev(tree, parent, netdev, nic["gbps"], nic.get("up", True))
+            write_netdev(tree, parent, netdev, nic["gbps"], nic.get("up", True), nic["mtu"])
         if nic.get("accessible", True):
             listed.append((nic, netdev))
         if kind_of(nic) == "cxi":
@@ -158,6 +178,6 @@ def write_nics(tree: Tree, node: Json, functions: dict[str, str]) -> None:
         # The stand-in knows a port's GUID by its row.
         guid = len(listed) if nic.get("accessible", True) else MAX_NICS + index + 1
         write_rdma_device(tree, nic, guid, parent, netdev)
-    rows = [verbs_row(nic, netdev, functions) for nic, netdev in listed]
-    tree.put("/sys", **{"nodesim-nics": "\n".join(rows)})
-    write_routes(tree, [(nic, netdev) for nic, netdev in listed if netdev])
+    write_list(tree, node, listed, functions)
+    write_routes(tree, listed)
+    write_sysctls(tree, node, listed)

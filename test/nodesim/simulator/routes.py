@@ -1,4 +1,4 @@
-"""IP addresses, and the routing tables that fake_verbs.c shows under /proc/net."""
+"""IP addresses, and the routing tables and sysctls that fake_verbs.c shows under /proc."""
 import sys
 from ipaddress import IPv4Address, IPv4Interface, IPv6Address, IPv6Interface, ip_interface
 from typing import Union
@@ -8,16 +8,39 @@ from .tree import Json, Tree
 Address = Union[IPv4Address, IPv6Address]
 Interface = Union[IPv4Interface, IPv6Interface]
 
-# The subnet of the addresses that fake_verbs.c hands out.
-DEFAULT_NETWORK = "127.1.0.0/16"
+FIRST_ADDRESS = IPv4Address("127.1.0.1")
+# Those of a node that is set up for several NICs on one subnet.
+SYSCTLS = {"accept_local": 1, "arp_filter": 0, "arp_ignore": 1, "rp_filter": 0}
 HEADER = "Iface\tDestination\tGateway \tFlags\tRefCnt\tUse\tMetric\tMask\t\tMTU\tWindow\tIRTT"
 RTF_UP, RTF_GATEWAY = 1, 2
 
 
-def address_of(nic: Json) -> Interface:
-    if not nic.get("ip", True):
+def address_of(nic: Json, row: int) -> Interface:
+    if not nic.get("ip", True) and ("address" in nic or nic.get("default_route")):
         raise ValueError(f"NIC {nic['name']} has \"ip\": false, so no address or default route")
-    return ip_interface(nic.get("address", DEFAULT_NETWORK))
+    return ip_interface(nic.get("address", f"{FIRST_ADDRESS + row}/16"))
+
+
+def sysctls_of(nic: Json) -> dict[str, int]:
+    """Those of its interface.  The kernel takes the greater of these and those of "all"."""
+    if nic.get("sysctl", {}).keys() - SYSCTLS.keys():
+        raise ValueError(f"the simulated sysctls are {', '.join(SYSCTLS)}")
+    return {**SYSCTLS, **nic.get("sysctl", {})}
+
+
+def accepts_local(nic: Json, node: Json) -> bool:
+    """Whether it takes a packet from another of the node's own addresses."""
+    accept_local, rp_filter = (max(sysctls_of(nic)[name], node.get("sysctl_all", {}).get(name, 0))
+                               for name in ("accept_local", "rp_filter"))
+    return bool(accept_local) and (rp_filter != 1 or nic.get("source_rule_first", False))
+
+
+def write_sysctls(tree: Tree, node: Json, interfaces: list[tuple[Json, str]]) -> None:
+    tree.put("/sys/nodesim-sysctl/all",
+             **{**dict.fromkeys(SYSCTLS, 0), **node.get("sysctl_all", {})})
+    for nic, netdev in interfaces:
+        if netdev:
+            tree.put(f"/sys/nodesim-sysctl/{netdev}", **sysctls_of(nic))
 
 
 def route_line(netdev: str, to: Interface, gateway: Address) -> str:
@@ -34,12 +57,15 @@ def route_line(netdev: str, to: Interface, gateway: Address) -> str:
 def write_routes(tree: Tree, interfaces: list[tuple[Json, str]]) -> None:
     """Takes each NIC with its interface."""
     tables: dict[int, list[str]] = {4: [HEADER.ljust(127)], 6: []}
-    for nic, netdev in sorted(interfaces, key=lambda pair: not pair[0].get("default_route")):
-        if not (nic.get("ip", True) or nic.get("default_route")):
+    hops = [nic for nic, _ in interfaces if nic.get("default_route") == "multipath"]
+    for row, (nic, netdev) in sorted(enumerate(interfaces),
+                                     key=lambda item: not item[1][0].get("default_route")):
+        if not (netdev and nic.get("ip", True)):
             continue
-        own = address_of(nic)
+        own = address_of(nic, row)
         anywhere = ip_interface("0.0.0.0/0" if own.version == 4 else "::/0")
-        if nic.get("default_route"):
+        # Of a multipath route, this file has the first hop alone.
+        if nic.get("default_route") and nic not in hops[1:]:
             gateway = next((host for host in own.network.hosts() if host != own.ip), anywhere.ip)
             tables[own.version].append(route_line(netdev, anywhere, gateway))
         tables[own.version].append(route_line(netdev, own, anywhere.ip))
