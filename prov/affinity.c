@@ -7,8 +7,8 @@
 #include "log.h"
 #include "policy/policy.h"
 #include "policy/reason.h"
-#include "read/launcher.h"
-#include "read/overrides.h"
+#include "read/job/launcher.h"
+#include "policy/overrides.h"
 
 const char *affinity_start(struct affinity *affinity, const char *provider,
 			   setting_lookup *lookup)
@@ -18,7 +18,7 @@ const char *affinity_start(struct affinity *affinity, const char *provider,
 	affinity->provider.name = provider;
 	affinity->cache = (struct cache) CACHE_INIT(lookup, CONFIG_FOR_PLUGIN,
 						    log_warning);
-	affinity->cache.voice.arg = &affinity->provider;
+	affinity->cache.logger.arg = &affinity->provider;
 	cache_set_provider(&affinity->cache, provider);
 	param_define(&affinity->provider, SETTING_POLICY);
 	policy = lookup(provider, SETTING_POLICY);
@@ -31,13 +31,13 @@ struct offer {
 };
 
 /* A caller's hints may have thinned its list, and must not shape the plan. */
-static void mark_unoffered(struct reader *reader, void *arg)
+static void mark_not_in_provider(struct reader *reader, void *arg)
 {
 	const struct offer *offer = arg;
 	struct fi_info *all = NULL;
 	int ret;
 
-	if (info_mark_unoffered(offer->list, reader->machine))
+	if (info_mark_not_in_provider(offer->list, reader->machine))
 		return;
 	ret = offer->stock->getinfo(offer->stock->fi_version, NULL, NULL, 0,
 				    NULL, &all);
@@ -46,7 +46,7 @@ static void mark_unoffered(struct reader *reader, void *arg)
 	/* A provider that fails has freed its list, and left the pointer. */
 	if (ret)
 		return;
-	info_mark_unoffered(all, reader->machine);
+	info_mark_not_in_provider(all, reader->machine);
 	fi_freeinfo(all);
 }
 
@@ -72,44 +72,45 @@ static void log_speeds(const struct affinity *affinity,
 
 static void log_order(const struct affinity *affinity, const struct plan *plan)
 {
-	const struct order *order = plan->chosen;
+	const struct nic_ranking *ranking = plan->chosen;
 	char line[512];
 
 	snprintf(line, sizeof(line),
 		 "%s ranking for %s:", plan->input.policy->name,
-		 order->addr == PCI_NONE ? "cpu" : pci_text(order->addr).text);
+		 ranking->addr == PCI_NONE ? "cpu" :
+					     pci_text(ranking->addr).text);
 	log_info(&affinity->provider, line);
 	for (size_t i = 0; i < plan->input.machine->nic_count; i++) {
 		snprintf(line, sizeof(line), "%zu. %s: %s", i + 1,
-			 order->ranks[i].nic->name,
-			 order_reason(plan, order, i).text);
+			 ranking->candidates[i].nic->name,
+			 ranking_reason(plan, ranking, i).text);
 		text_mask_controls(line);
 		log_info(&affinity->provider, line);
 	}
 }
 
-static void say_summary(struct voice *voice, const struct config *config,
+static void log_summary(struct logger *logger, const struct config *config,
 			const struct plan *plan)
 {
 	struct reason line =
 		plan_summary(plan, read_local_rank(), config->limit);
 
-	if (voice_finds_new(voice, line.text) &&
+	if (log_is_new(logger, line.text) &&
 	    !span_is(span_of(secure_getenv(SUMMARY_VARIABLE)),
-		     summary_mark(line.text).text))
-		say_line_on_stderr(line.text);
+		     summary_digest(line.text).text))
+		log_line_to_stderr(line.text);
 }
 
 static void announce(struct affinity *affinity, const struct snapshot *snapshot,
 		     const struct plan *plan)
 {
-	struct voice *voice = cache_take_voice(&affinity->cache);
+	struct logger *logger = cache_lock_logger(&affinity->cache);
 
-	say_reports(voice, &snapshot->reports);
-	say_plan_reports(voice, plan);
+	log_reports(logger, &snapshot->reports);
+	log_plan_reports(logger, plan);
 	if (snapshot->config.verbose)
-		say_summary(voice, &snapshot->config, plan);
-	cache_give_back_voice(&affinity->cache);
+		log_summary(logger, &snapshot->config, plan);
+	cache_unlock_logger(&affinity->cache);
 
 	if (!log_takes_info(&affinity->provider))
 		return;
@@ -135,19 +136,19 @@ static int make_plan(struct snapshot *snapshot, struct plan *plan)
 	return snapshot->reports.incomplete ? -FI_ENOMEM : ret;
 }
 
-static void say_why_not(struct affinity *affinity, int err)
+static void log_stock_order(struct affinity *affinity, int err)
 {
-	say_shortage(cache_take_voice(&affinity->cache), err,
-		     "the NICs stay in stock order");
-	cache_give_back_voice(&affinity->cache);
+	log_resource_error(cache_lock_logger(&affinity->cache), err,
+			   "the NICs stay in stock order");
+	cache_unlock_logger(&affinity->cache);
 }
 
 static struct snapshot *decide(struct affinity *affinity,
 			       const struct fi_info *list)
 {
 	struct offer offer = {affinity->stock, list};
-	struct snapshot_request request = {.mark_unoffered = mark_unoffered,
-					   .arg = &offer};
+	struct snapshot_request request = {
+		.mark_not_in_provider = mark_not_in_provider, .arg = &offer};
 	struct snapshot *snapshot;
 	struct plan plan = {0};
 	int ret = cache_read(&affinity->cache, request, &snapshot);
@@ -155,7 +156,7 @@ static struct snapshot *decide(struct affinity *affinity,
 	if (!ret)
 		ret = make_plan(snapshot, &plan);
 	if (ret) {
-		say_why_not(affinity, ret);
+		log_stock_order(affinity, ret);
 		cache_release(snapshot);
 		snapshot = NULL;
 	} else {
@@ -178,7 +179,7 @@ void affinity_apply(struct affinity *affinity, const char *node,
 		snapshot = decide(affinity, *list);
 
 	if (snapshot && info_sort(list, &snapshot->order, SPEEDS_CORRECTED))
-		say_why_not(affinity, -FI_ENOMEM);
+		log_stock_order(affinity, -FI_ENOMEM);
 	else if (snapshot && !info_call_names_address(node, hints))
 		info_limit(list, &snapshot->order, snapshot->config.limit,
 			   hints);

@@ -5,7 +5,7 @@
 
 #include <rdma/providers/fi_prov.h>
 
-#include "cache.h"
+#include "core/cache.h"
 
 struct affinity {
 	struct fi_provider provider; /* ours, as libfabric has it */

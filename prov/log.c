@@ -3,7 +3,7 @@
 
 #include "base/signals.h"
 #include "log.h"
-#include "say.h"
+#include "core/log.h"
 
 bool log_takes_info(const struct fi_provider *provider)
 {
@@ -26,6 +26,6 @@ void log_warning(void *provider, const struct report *report)
 		FI_WARN(provider, FI_LOG_CORE, "nicaff: %s\n",
 			report_line(report).text);
 	else
-		say_on_stderr(NULL, report);
+		log_to_stderr(NULL, report);
 	sigpipe_restore(&guard);
 }

@@ -10,7 +10,7 @@
 bool log_takes_info(const struct fi_provider *provider);
 void log_info(const struct fi_provider *provider, const char *line);
 
-/* A voice's function, with the provider as its argument. */
+/* A logger's function, with the provider as its argument. */
 void log_warning(void *provider, const struct report *report);
 
 #endif

@@ -200,20 +200,20 @@ static size_t first_kind(const char *own_file)
 /* Even a log call would start our libfabric inside the other one. */
 static void decline_other_libfabric(void)
 {
-	static bool said;
+	static bool logged;
 
-	for (size_t i = 0; i < NIC_KIND_COUNT && !said; i++) {
+	for (size_t i = 0; i < NIC_KIND_COUNT && !logged; i++) {
 		const struct nic_kind *kind = &nic_kinds[i];
 		struct report report = not_attached(
 			kind, (struct obstacle){
 				      "this program has a libfabric of its own",
 				      "make it use the shared libfabric.so.1"});
 
-		said = will_be_missed(kind,
-				      setting_from_environment(kind->provider,
-							       SETTING_POLICY));
-		if (said)
-			say_on_stderr(NULL, &report);
+		logged = will_be_missed(
+			kind, setting_from_environment(kind->provider,
+						       SETTING_POLICY));
+		if (logged)
+			log_to_stderr(NULL, &report);
 	}
 }
 

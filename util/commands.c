@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-#include "commands.h"
+#include "common/commands.h"
 
 const struct command *const commands[] = {
 	&show_command,	  &explain_command,

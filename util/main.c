@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "invocation.h"
+#include "common/invocation.h"
 
 int main(int argc, char **argv)
 {

@@ -103,7 +103,7 @@ int file_read_fd(int fd, unsigned int limit_mib, struct file_text *text)
 	return read_all(fd, limit_mib, NO_DEADLINE, text);
 }
 
-bool file_error_is_shortage(int err)
+bool is_resource_error(int err)
 {
 	return err == -ENOMEM || err == -ENOBUFS || err == -EMFILE ||
 	       err == -ENFILE;

@@ -25,7 +25,7 @@ int file_read(const char *path, unsigned int limit_mib, struct file_text *text);
 int file_read_fd(int fd, unsigned int limit_mib, struct file_text *text);
 
 /* Whether a negative errno tells of this process's state, not of the file. */
-bool file_error_is_shortage(int err);
+bool is_resource_error(int err);
 
 struct file_error {
 	char text[96];

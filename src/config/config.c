@@ -10,7 +10,7 @@ static bool parse_limit(struct span text, struct config *config)
 	int number;
 
 	if (span_is(text, "own"))
-		config->limit = LIMIT_OWN;
+		config->limit = LIMIT_ASSIGNED;
 	else if (span_to_int(text, &number))
 		config->limit = (size_t) number;
 	else

@@ -7,7 +7,7 @@
 #include "config/overrides.h"
 
 /* Stands for as many NICs as are the target's own. */
-#define LIMIT_OWN SIZE_MAX
+#define LIMIT_ASSIGNED SIZE_MAX
 
 enum tree_source {
 	TREE_HWLOC,

@@ -5,7 +5,7 @@
 #include "base/array.h"
 #include "base/span.h"
 #include "config/settings.h"
-#include "read/nccl_conf.h"
+#include "config/nccl_conf.h"
 
 const struct setting_name setting_names[SETTING_COUNT] = {
 	[SETTING_POLICY] = {"FI_VERBS_NIC_AFFINITY_POLICY",
@@ -215,7 +215,7 @@ int settings_read_file(struct settings *settings, enum setting setting)
 			  setting == SETTING_CONFIG ? MAP_MAX_MIB :
 						      TOPOLOGY_MAX_MIB,
 			  &file->text);
-	if (file_error_is_shortage(error)) {
+	if (is_resource_error(error)) {
 		free(file);
 		return error;
 	}

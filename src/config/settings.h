@@ -71,7 +71,7 @@ typedef const char *setting_lookup(const char *provider, enum setting setting);
 const char *setting_from_environment(const char *provider,
 				     enum setting setting);
 
-/* The functions below that return int give 0 or a shortage's negative errno. */
+/* The functions below that return int give 0 or a resource error. */
 
 /* The value overrules any lookup, and a file that it names is read anew. */
 int settings_give(struct settings *settings, enum setting setting,

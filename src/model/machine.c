@@ -150,8 +150,8 @@ bool machine_has_usable_nic(const struct machine *machine)
 bool machine_has_hidden_nic(const struct machine *machine)
 {
 	for (size_t i = 0; i < machine->nic_count; i++)
-		if (machine->nics[i].withheld ||
-		    (machine->nics[i].up && machine->nics[i].unoffered))
+		if (machine->nics[i].inaccessible ||
+		    (machine->nics[i].up && machine->nics[i].not_in_provider))
 			return true;
 	return false;
 }

@@ -41,8 +41,8 @@ enum gpu_vendor {
 struct gpu {
 	pci_addr_t addr;
 	enum gpu_vendor vendor;
-	bool withheld;	/* this process may not open it */
-	uint32_t model; /* see PCI_MODEL(); 0 if unknown */
+	bool inaccessible; /* this process may not open it */
+	uint32_t model;	   /* see PCI_MODEL(); 0 if unknown */
 	struct pcie_link link, max_link;
 	struct uplink uplink;
 	char uuid[GPU_UUID_SIZE];

@@ -31,7 +31,7 @@ void nic_free(struct nic *nic)
 
 bool nic_is_usable(const struct nic *nic)
 {
-	return nic->up && !nic->withheld && !nic->excluded;
+	return nic->up && !nic->inaccessible && !nic->excluded;
 }
 
 bool nic_has_interface(const struct nic *nic, const char *name)
@@ -42,7 +42,7 @@ bool nic_has_interface(const struct nic *nic, const char *name)
 	return false;
 }
 
-bool nics_share_wire(const struct nic *a, const struct nic *b)
+bool nics_share_phys_port(const struct nic *a, const struct nic *b)
 {
 	return a == b || (a->physfn != PCI_NONE && a->physfn == b->physfn &&
 			  a->port == b->port);

@@ -69,8 +69,8 @@ struct nic {
 	int port;
 	enum link_layer link_layer;
 	bool up;
-	bool withheld;	/* in sysfs, but this process may not open it */
-	bool unoffered; /* the provider leaves it out of its lists */
+	bool inaccessible;    /* in sysfs, but this process may not open it */
+	bool not_in_provider; /* the provider leaves it out of its lists */
 	uint32_t model; /* PCI_MODEL(); 0 if unknown, like the next three */
 	uint64_t gid_prefix;
 	uint64_t rate_mbps;	 /* the port's */
@@ -115,8 +115,8 @@ void nic_free(struct nic *nic);
 bool nic_is_usable(const struct nic *nic);
 bool nic_has_interface(const struct nic *nic, const char *name);
 
-/* A port's virtual functions share its wire. */
-bool nics_share_wire(const struct nic *a, const struct nic *b);
+/* A port's virtual functions share its physical port. */
+bool nics_share_phys_port(const struct nic *a, const struct nic *b);
 bool nics_share_card(const struct nic *a, const struct nic *b);
 
 /* PCI order, then name order. */

@@ -13,17 +13,18 @@ static void mark_assigned(const struct plan *plan, bool *assigned)
 	const struct machine *machine = plan->input.machine;
 
 	for (size_t n = 0; n < plan->count; n++) {
-		const struct order *order = &plan->orders[n];
+		const struct nic_ranking *ranking = &plan->rankings[n];
 
-		if (!order->own || order->in_other_pod)
+		if (!ranking->assigned_count || ranking->in_other_pod)
 			continue;
 
 		/* Without GPUs, the other ranks' orders are not in the plan. */
 		for (size_t i = 0; i < machine->nic_count; i++)
-			assigned[order->ranks[i].nic - machine->nics] |=
-				i < order->own || (!machine->gpu_count &&
-						   order->ranks[i].standing ==
-							   STANDING_CANDIDATE);
+			assigned[ranking->candidates[i].nic - machine->nics] |=
+				i < ranking->assigned_count ||
+				(!machine->gpu_count &&
+				 ranking->candidates[i].drop_reason ==
+					 DROP_NONE);
 	}
 }
 
@@ -92,7 +93,7 @@ int plan_make_for_list(struct plan *plan, struct plan_input input)
 	if (ret)
 		return ret;
 	ret = plan_make_for_libfabric(&narrowed, plan);
-	if (narrowed.orders) {
+	if (narrowed.rankings) {
 		plan_free(plan);
 		*plan = narrowed;
 	} else {

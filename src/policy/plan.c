@@ -4,44 +4,45 @@
 #include "base/array.h"
 #include "policy/policy.h"
 
-const struct order *plan_order_of(const struct plan *plan, pci_addr_t gpu)
+const struct nic_ranking *plan_ranking_of(const struct plan *plan,
+					  pci_addr_t gpu)
 {
 	const struct machine *machine = plan->input.machine;
 	const struct gpu *found = machine_gpu(machine, gpu);
 
-	return found ? &plan->orders[found - machine->gpus] : NULL;
+	return found ? &plan->rankings[found - machine->gpus] : NULL;
 }
 
-bool rank_is_assignable(const struct rank *rank)
+bool candidate_is_assignable(const struct nic_candidate *candidate)
 {
-	return rank->standing < STANDING_OTHER_ADDRESS;
+	return candidate->drop_reason < DROP_OTHER_ADDRESS;
 }
 
-size_t order_kept(const struct plan *plan, const struct order *order,
-		  size_t limit)
+size_t ranking_count_kept(const struct plan *plan,
+			  const struct nic_ranking *ranking, size_t limit)
 {
 	size_t kept = 0;
 
-	if (limit == LIMIT_OWN || !order->own)
-		return order->own;
+	if (limit == LIMIT_ASSIGNED || !ranking->assigned_count)
+		return ranking->assigned_count;
 	while (kept < plan->input.machine->nic_count && kept < limit &&
-	       rank_is_assignable(&order->ranks[kept]) &&
-	       order->ranks[kept].standing != STANDING_NOT_NAMED)
+	       candidate_is_assignable(&ranking->candidates[kept]) &&
+	       ranking->candidates[kept].drop_reason != DROP_NOT_NAMED)
 		kept++;
 	return kept;
 }
 
-static enum standing standing_of(const struct nic *nic,
-				 enum address_kind address)
+static enum drop_reason standing_of(const struct nic *nic,
+				    enum address_kind address)
 {
 	if (!nic_is_usable(nic))
-		return STANDING_UNUSABLE;
+		return DROP_UNUSABLE;
 	if (address && nic->address && nic->address != address)
-		return STANDING_OTHER_ADDRESS;
-	return nic->unoffered ? STANDING_UNOFFERED : STANDING_CANDIDATE;
+		return DROP_OTHER_ADDRESS;
+	return nic->not_in_provider ? DROP_NOT_IN_PROVIDER : DROP_NONE;
 }
 
-static int start_orders(struct plan *plan)
+static int start_rankings(struct plan *plan)
 {
 	const struct machine *machine = plan->input.machine;
 	const struct device **devices;
@@ -52,25 +53,25 @@ static int start_orders(struct plan *plan)
 		devices[i] = device_of_nic(machine, &machine->nics[i]);
 
 	for (size_t n = 0; n < plan->count; n++) {
-		struct order *order = &plan->orders[n];
+		struct nic_ranking *ranking = &plan->rankings[n];
 		const struct device *from;
 
-		order->addr = n < machine->gpu_count ? machine->gpus[n].addr :
-						       plan->target.addr;
-		from = machine_device(machine, order->addr);
-		if (!ARRAY_NEW(order->ranks, machine->nic_count)) {
+		ranking->addr = n < machine->gpu_count ? machine->gpus[n].addr :
+							 plan->target.addr;
+		from = machine_device(machine, ranking->addr);
+		if (!ARRAY_NEW(ranking->candidates, machine->nic_count)) {
 			free(devices);
 			return -FI_ENOMEM;
 		}
 		for (size_t i = 0; i < machine->nic_count; i++) {
 			const struct nic *nic = &machine->nics[i];
 
-			order->ranks[i] = (struct rank){
+			ranking->candidates[i] = (struct nic_candidate){
 				.nic = nic,
-				.standing =
+				.drop_reason =
 					standing_of(nic, plan->input.address),
 				.distance =
-					order->addr == PCI_NONE ?
+					ranking->addr == PCI_NONE ?
 						distance_from_cpus(
 							machine,
 							&plan->input.process
@@ -91,7 +92,7 @@ static bool has_candidate(const struct plan *plan)
 
 	for (size_t i = 0; i < machine->nic_count; i++)
 		if (standing_of(&machine->nics[i], plan->input.address) ==
-		    STANDING_CANDIDATE)
+		    DROP_NONE)
 			return true;
 	return false;
 }
@@ -101,7 +102,7 @@ static bool lost_a_report(const struct plan *plan)
 	bool lost = plan->reports.incomplete;
 
 	for (size_t i = 0; i < plan->count; i++)
-		lost |= plan->orders[i].reports.incomplete;
+		lost |= plan->rankings[i].reports.incomplete;
 	return lost;
 }
 
@@ -111,18 +112,18 @@ int plan_make(struct plan *plan, struct plan_input input)
 	int ret;
 
 	*plan = (struct plan){.input = input};
-	if (!ARRAY_NEW(plan->orders, machine->gpu_count + 1))
+	if (!ARRAY_NEW(plan->rankings, machine->gpu_count + 1))
 		return -FI_ENOMEM;
 	plan->count = machine->gpu_count;
 	if (input.target) {
 		plan->target = *input.target;
 		plan->input.target = NULL;
-		plan->chosen = plan_order_of(plan, plan->target.addr);
+		plan->chosen = plan_ranking_of(plan, plan->target.addr);
 		if (!plan->chosen)
-			plan->chosen = &plan->orders[plan->count++];
+			plan->chosen = &plan->rankings[plan->count++];
 	}
 
-	ret = start_orders(plan);
+	ret = start_rankings(plan);
 	if (ret)
 		return ret;
 	if (has_candidate(plan))
@@ -146,10 +147,10 @@ void report_no_rdma_device(struct reports *reports, const char *provider)
 void plan_free(struct plan *plan)
 {
 	for (size_t i = 0; i < plan->count; i++) {
-		free(plan->orders[i].ranks);
-		reports_free(&plan->orders[i].reports);
+		free(plan->rankings[i].candidates);
+		reports_free(&plan->rankings[i].reports);
 	}
-	free(plan->orders);
+	free(plan->rankings);
 	reports_free(&plan->reports);
 	*plan = (struct plan){0};
 }

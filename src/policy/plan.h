@@ -9,31 +9,33 @@
 #include "policy/distance.h"
 
 /* Best first: a better standing wins at any distance. */
-enum standing {
-	STANDING_CANDIDATE, /* on the job's network, or on the map's line */
-	STANDING_NO_GPUS,   /* for CPUs: it is no GPU's own */
-	STANDING_FRONT_END,
-	STANDING_OTHER_MODEL,
-	STANDING_OTHER_LINK_LAYER,
-	STANDING_NOT_NAMED,
-	STANDING_SLOW,
-	STANDING_UNLISTED,
+enum drop_reason {
+	DROP_NONE,	 /* on the job's network, or on the map's line */
+	DROP_UNASSIGNED, /* for CPUs: it is no GPU's own */
+	DROP_FRONT_END,
+	DROP_OTHER_MODEL,
+	DROP_OTHER_LINK_LAYER,
+	DROP_NOT_NAMED,
+	DROP_SLOW,
+	DROP_UNLISTED,
 
 	/* These are never assigned. */
-	STANDING_OTHER_ADDRESS,
-	STANDING_ON_GPU,
-	STANDING_UNOFFERED,
-	STANDING_UNUSABLE,
+	DROP_OTHER_ADDRESS,
+	DROP_ON_GPU,
+	DROP_NOT_IN_PROVIDER,
+	DROP_UNUSABLE,
 };
 
 /* One NIC's place in an order. */
-struct rank {
+struct nic_candidate {
 	const struct nic *nic;
 	struct distance distance;
-	enum standing standing;
-	unsigned int own;   /* its place among the own NICs, from 1; else 0 */
-	unsigned int merit; /* lower is better, and equal is a tie */
-	unsigned int turn; /* how many of its ties on its wire come before it */
+	enum drop_reason drop_reason;
+	unsigned int assigned_place; /* its place among the own NICs, from 1;
+					else 0 */
+	unsigned int tier;	     /* lower is better, and equal is a tie */
+	unsigned int turn; /* how many of its ties on its physical port come
+			      before it */
 };
 
 /* How the first NIC was picked from its ties. */
@@ -47,11 +49,12 @@ enum pick {
 };
 
 /* Every NIC, best first, for one target. */
-struct order {
+struct nic_ranking {
 	pci_addr_t addr; /* PCI_NONE for the process's CPUs */
-	struct rank *ranks;
-	size_t own; /* how many of the first are its own; 0 for no answer */
-	bool in_other_pod; /* a GPU that takes no part in the sharing out */
+	struct nic_candidate *candidates;
+	size_t assigned_count; /* how many of the first are its own; 0 for no
+				  answer */
+	bool in_other_pod;     /* a GPU that takes no part in the sharing out */
 	enum pick pick;
 	unsigned int map_line;	/* or 0 */
 	struct reports reports; /* for whoever uses this order */
@@ -74,9 +77,9 @@ struct plan {
 	struct target target;
 
 	/* The machine's GPUs', and then the target's if that is no GPU. */
-	struct order *orders;
+	struct nic_ranking *rankings;
 	size_t count;
-	const struct order *chosen; /* the target's, or NULL */
+	const struct nic_ranking *chosen; /* the target's, or NULL */
 	struct reports reports;
 };
 
@@ -98,12 +101,13 @@ void plan_free(struct plan *plan);
 void report_no_rdma_device(struct reports *reports, const char *provider);
 
 /* A GPU's order, or NULL for any other address. */
-const struct order *plan_order_of(const struct plan *plan, pci_addr_t gpu);
+const struct nic_ranking *plan_ranking_of(const struct plan *plan,
+					  pci_addr_t gpu);
 
-bool rank_is_assignable(const struct rank *rank);
+bool candidate_is_assignable(const struct nic_candidate *candidate);
 
 /* How many NICs a limit keeps: assignable ones, within a named network. */
-size_t order_kept(const struct plan *plan, const struct order *order,
-		  size_t limit);
+size_t ranking_count_kept(const struct plan *plan,
+			  const struct nic_ranking *ranking, size_t limit);
 
 #endif

@@ -16,19 +16,17 @@ static const char *const distance_words[DISTANCE_KIND_COUNT] = {
 	[DISTANCE_UNKNOWN] = "distance unknown",
 };
 
-static const char *const standing_words[STANDING_UNUSABLE] = {
-	[STANDING_NO_GPUS] = "assigned to no GPU",
-	[STANDING_FRONT_END] =
-		"a front-end port: it alone has the default route",
-	[STANDING_OTHER_MODEL] =
-		"not of the model that most GPUs are nearest to",
-	[STANDING_OTHER_LINK_LAYER] = "not on the node's main link layer",
-	[STANDING_NOT_NAMED] = "not named in FI_VERBS_NIC_AFFINITY_NETWORK",
-	[STANDING_SLOW] = "a quarter or less of the fastest NIC's speed",
-	[STANDING_OTHER_ADDRESS] =
+static const char *const standing_words[DROP_UNUSABLE] = {
+	[DROP_UNASSIGNED] = "assigned to no GPU",
+	[DROP_FRONT_END] = "a front-end port: it alone has the default route",
+	[DROP_OTHER_MODEL] = "not of the model that most GPUs are nearest to",
+	[DROP_OTHER_LINK_LAYER] = "not on the node's main link layer",
+	[DROP_NOT_NAMED] = "not named in FI_VERBS_NIC_AFFINITY_NETWORK",
+	[DROP_SLOW] = "a quarter or less of the fastest NIC's speed",
+	[DROP_OTHER_ADDRESS] =
 		"it lacks the kind of IP address that other ranks' NICs have",
-	[STANDING_ON_GPU] = "it is a GPU's own port, not the host's",
-	[STANDING_UNOFFERED] = "the provider does not offer it",
+	[DROP_ON_GPU] = "it is a GPU's own port, not the host's",
+	[DROP_NOT_IN_PROVIDER] = "the provider does not offer it",
 };
 
 static const char *const pick_words[] = {
@@ -47,83 +45,87 @@ static const char *why_unusable(const struct nic *nic)
 }
 
 static void say_why_first(struct reason *reason, const struct plan *plan,
-			  const struct order *order)
+			  const struct nic_ranking *ranking)
 {
 	size_t ties = 0;
 
 	for (size_t i = 0; i < plan->input.machine->nic_count; i++)
-		ties += order->ranks[i].merit == order->ranks[0].merit;
-	if (order->pick == PICK_FOR_LOST_NIC)
+		ties += ranking->candidates[i].tier ==
+			ranking->candidates[0].tier;
+	if (ranking->pick == PICK_FOR_LOST_NIC)
 		SAY(reason, "stands in for a nearer NIC that cannot be used");
 	else if (ties > 1)
 		SAY(reason, "chosen from %zu tied NICs %s", ties,
-		    pick_words[order->pick]);
+		    pick_words[ranking->pick]);
 	else
 		SAY(reason, "the best");
 }
 
 /* What sets the NIC behind the first one, or the first ahead of the rest. */
 static void say_verdict(struct reason *reason, const struct plan *plan,
-			const struct order *order, const struct rank *rank)
+			const struct nic_ranking *ranking,
+			const struct nic_candidate *candidate)
 {
-	const struct rank *first = order->ranks;
+	const struct nic_candidate *first = ranking->candidates;
 
-	if (rank->standing != STANDING_CANDIDATE)
-		SAY(reason, "%s", standing_words[rank->standing]);
-	else if (rank == first)
-		say_why_first(reason, plan, order);
-	else if (rank->own)
+	if (candidate->drop_reason != DROP_NONE)
+		SAY(reason, "%s", standing_words[candidate->drop_reason]);
+	else if (candidate == first)
+		say_why_first(reason, plan, ranking);
+	else if (candidate->assigned_place)
 		SAY(reason, "its own too, as no other GPU needs it");
-	else if (distance_compare(first->distance, rank->distance))
+	else if (distance_compare(first->distance, candidate->distance))
 		SAY(reason, "farther than the first");
-	else if (rank->merit != first->merit)
+	else if (candidate->tier != first->tier)
 		SAY(reason, "slower than the first");
 	else
 		SAY(reason, "tied with the first");
 }
 
-static void say_distance(struct reason *reason, const struct rank *rank)
+static void say_distance(struct reason *reason,
+			 const struct nic_candidate *candidate)
 {
-	SAY(reason, "%s", distance_words[rank->distance.kind]);
-	if (rank->distance.steps)
-		SAY(reason, ", %u step%s up", rank->distance.steps,
-		    rank->distance.steps == 1 ? "" : "s");
+	SAY(reason, "%s", distance_words[candidate->distance.kind]);
+	if (candidate->distance.steps)
+		SAY(reason, ", %u step%s up", candidate->distance.steps,
+		    candidate->distance.steps == 1 ? "" : "s");
 }
 
-static void say_map_line(struct reason *reason, const struct order *order,
-			 const struct rank *rank)
+static void say_map_line(struct reason *reason,
+			 const struct nic_ranking *ranking,
+			 const struct nic_candidate *candidate)
 {
-	if (!rank->own)
+	if (!candidate->assigned_place)
 		SAY(reason, "not on line %u of the map, so in name order",
-		    order->map_line);
-	else if (order->pick == PICK_FOR_ADDRESS)
+		    ranking->map_line);
+	else if (ranking->pick == PICK_FOR_ADDRESS)
 		SAY(reason,
 		    "from another line of the map, as no NIC on line %u has an "
 		    "address",
-		    order->map_line);
+		    ranking->map_line);
 	else
-		SAY(reason, "choice %u on line %u of the map", rank->own,
-		    order->map_line);
+		SAY(reason, "choice %u on line %u of the map",
+		    candidate->assigned_place, ranking->map_line);
 }
 
-struct reason order_reason(const struct plan *plan, const struct order *order,
-			   size_t index)
+struct reason ranking_reason(const struct plan *plan,
+			     const struct nic_ranking *ranking, size_t index)
 {
-	const struct rank *rank = &order->ranks[index];
-	const struct nic *nic = rank->nic;
+	const struct nic_candidate *candidate = &ranking->candidates[index];
+	const struct nic *nic = candidate->nic;
 	struct reason reason = {""};
 
-	if (rank->standing == STANDING_UNUSABLE) {
+	if (candidate->drop_reason == DROP_UNUSABLE) {
 		SAY(&reason, "%s", why_unusable(nic));
-	} else if (!rank_is_assignable(rank)) {
-		SAY(&reason, "%s", standing_words[rank->standing]);
-	} else if (order->map_line) {
-		say_map_line(&reason, order, rank);
+	} else if (!candidate_is_assignable(candidate)) {
+		SAY(&reason, "%s", standing_words[candidate->drop_reason]);
+	} else if (ranking->map_line) {
+		say_map_line(&reason, ranking, candidate);
 	} else {
-		say_verdict(&reason, plan, order, rank);
+		say_verdict(&reason, plan, ranking, candidate);
 		SAY(&reason, "; ");
-		say_distance(&reason, rank);
-		if (nic->data_direct != PCI_NONE && order->addr != PCI_NONE)
+		say_distance(&reason, candidate);
+		if (nic->data_direct != PCI_NONE && ranking->addr != PCI_NONE)
 			SAY(&reason, ", by Data Direct at %s",
 			    pci_text(nic->data_direct).text);
 		if (nic_effective_mbps(nic) < nic_mbps(nic))
@@ -138,31 +140,32 @@ struct reason order_reason(const struct plan *plan, const struct order *order,
 struct reason plan_summary(const struct plan *plan, int local_rank,
 			   size_t limit)
 {
-	const struct order *order = plan ? plan->chosen : NULL;
+	const struct nic_ranking *ranking = plan ? plan->chosen : NULL;
 	struct reason line = {""};
 	size_t count;
 
 	if (local_rank != UNKNOWN)
 		SAY(&line, "rank %d, ", local_rank);
-	if (!order || !order->own) {
+	if (!ranking || !ranking->assigned_count) {
 		SAY(&line, "NICs in libfabric's own order");
 		return line;
 	}
 
-	if (order->addr == PCI_NONE)
+	if (ranking->addr == PCI_NONE)
 		SAY(&line, "cpu: ");
 	else
 		SAY(&line, "%s %s: ",
-		    machine_gpu(plan->input.machine, order->addr) ? "GPU" :
-								    "device",
-		    pci_text(order->addr).text);
-	count = order_kept(plan, order, limit ? limit : LIMIT_OWN);
+		    machine_gpu(plan->input.machine, ranking->addr) ? "GPU" :
+								      "device",
+		    pci_text(ranking->addr).text);
+	count = ranking_count_kept(plan, ranking,
+				   limit ? limit : LIMIT_ASSIGNED);
 	for (size_t i = 0; i < count && i < SUMMARY_NICS; i++)
-		SAY(&line, "%s ", order->ranks[i].nic->name);
+		SAY(&line, "%s ", ranking->candidates[i].nic->name);
 	if (count > SUMMARY_NICS)
 		SAY(&line, "and %zu more ", count - SUMMARY_NICS);
 	SAY(&line, "(");
-	say_distance(&line, order->ranks);
+	say_distance(&line, ranking->candidates);
 	SAY(&line, ")");
 	text_mask_controls(line.text);
 	return line;

@@ -10,8 +10,8 @@ struct reason {
 };
 
 /* Why the NIC at index is there. */
-struct reason order_reason(const struct plan *plan, const struct order *order,
-			   size_t index);
+struct reason ranking_reason(const struct plan *plan,
+			     const struct nic_ranking *ranking, size_t index);
 
 /*
  * The rank, the GPU, the NICs that a limit keeps or else its own, and their

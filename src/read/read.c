@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-#include "read/launcher.h"
+#include "read/job/launcher.h"
 #include "read/read.h"
 #include "read/sysfs.h"
-#include "read/topology.h"
-#include "read/tree.h"
+#include "read/pci/topology.h"
+#include "read/pci/tree.h"
 
 static void read_function(struct reader *reader, struct nic *nic,
 			  unsigned int parts)
@@ -45,7 +45,7 @@ static void keep_devices(struct reader *reader, const struct machine *earlier,
 						       earlier->gpu_count,
 						       sizeof(struct gpu)));
 	reader_need(reader, ARRAY_NEW(machine->devices, earlier->device_count));
-	if (reader->shortage)
+	if (reader->resource_error)
 		return;
 
 	machine->gpu_count = earlier->gpu_count;
@@ -94,7 +94,7 @@ static void read_places(struct reader *reader,
 		machine->devices[i].place.package = machine_package_of(
 			machine, machine->devices[i].place.numa);
 
-	if (request->tree == TREE_HWLOC && !reader->shortage)
+	if (request->tree == TREE_HWLOC && !reader->resource_error)
 		read_paths_from_hwloc(machine);
 	if (request->topology)
 		reader_note(reader,
@@ -112,8 +112,8 @@ void read_machine(struct reader *reader, const struct read_request *request)
 	request->kind->read(reader);
 	for (size_t i = 0; i < machine->nic_count; i++)
 		read_function(reader, &machine->nics[i], parts);
-	if (request->mark_unoffered)
-		request->mark_unoffered(reader, request->arg);
+	if (request->mark_not_in_provider)
+		request->mark_not_in_provider(reader, request->arg);
 	if (!machine->nic_count || !request->kind->uses_ip)
 		parts &= ~(unsigned int) PART_NETWORKS;
 
@@ -130,7 +130,7 @@ void read_machine(struct reader *reader, const struct read_request *request)
 		read_devices(reader);
 		read_process(reader->process);
 	}
-	if (reader->shortage)
+	if (reader->resource_error)
 		return;
 
 	if (parts & ~machine->parts & PART_NUMBERING)

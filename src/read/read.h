@@ -4,7 +4,7 @@
 #define NICAFF_READ_READ_H
 
 #include "config/config.h"
-#include "read/kinds.h"
+#include "read/net/kinds.h"
 
 struct read_request {
 	const struct nic_kind *kind;
@@ -15,7 +15,7 @@ struct read_request {
 	const struct setting_file *topology; /* or NULL */
 
 	/* If not NULL, marks the NICs that the provider does not offer. */
-	void (*mark_unoffered)(struct reader *reader, void *arg);
+	void (*mark_not_in_provider)(struct reader *reader, void *arg);
 	void *arg;
 
 	/* If not NULL, their GPUs and numbering are kept rather than read. */

@@ -6,8 +6,8 @@
 
 void reader_note(struct reader *reader, int err)
 {
-	if (!reader->shortage && file_error_is_shortage(err))
-		reader->shortage = err;
+	if (!reader->resource_error && is_resource_error(err))
+		reader->resource_error = err;
 }
 
 void *reader_need(struct reader *reader, void *pointer)

@@ -11,19 +11,19 @@
 /*
  * A file that is missing, unreadable or nonsense leaves its fact unknown.  But
  * a process that is short of memory or of file descriptors has learnt nothing:
- * the shortage is kept here, and voids all that was read.
+ * the error is kept here, and voids all that was read.
  */
 struct reader {
 	struct machine *machine;
 	struct process *process;
 	struct reports *reports;
-	int shortage; /* a negative errno, or 0 */
+	int resource_error; /* a negative errno, or 0 */
 };
 
-/* Keeps err, a negative errno or 0, if it is a shortage. */
+/* Keeps err, a negative errno or 0, if it is a resource error. */
 void reader_note(struct reader *reader, int err);
 
-/* Returns the pointer, and notes a shortage if it is NULL. */
+/* Returns the pointer, and notes a resource error if it is NULL. */
 void *reader_need(struct reader *reader, void *pointer);
 
 #define READER_PUSH(reader, array, count)                                      \

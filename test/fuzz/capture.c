@@ -4,9 +4,9 @@
 #include <string.h>
 #include <rdma/fi_errno.h>
 
-#include "capture/capture.h"
+#include "common/capture/capture.h"
 #include "check/check.h"
-#include "compare/difference.h"
+#include "common/difference/difference.h"
 #include "fuzz.h"
 #include "policy/policy.h"
 
@@ -15,8 +15,9 @@ static void check_rows(const struct choices *choices)
 	for (size_t i = 0; i < choices->count; i++) {
 		const struct choice *row = &choices->rows[i];
 
-		EXPECT(row->order->in_other_pod ||
-		       (row->own && nic_is_usable(choice_first(row))));
+		EXPECT(row->ranking->in_other_pod ||
+		       (row->assigned_count &&
+			nic_is_usable(choice_first(row))));
 	}
 }
 
@@ -59,7 +60,7 @@ static bool has_assignable_nic(void)
 {
 	for (size_t i = 0; i < machine->nic_count; i++)
 		if (nic_is_usable(&machine->nics[i]) &&
-		    !machine->nics[i].unoffered)
+		    !machine->nics[i].not_in_provider)
 			return true;
 	return false;
 }

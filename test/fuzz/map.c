@@ -32,13 +32,13 @@ static const struct map_line *line_numbered(unsigned int number)
 static void check_gpu(const char *gpu)
 {
 	int ret = plan_and_apply("manual", gpu);
-	const struct order *order = fixture.plan.chosen;
-	const struct map_line *line = line_numbered(order->map_line);
+	const struct nic_ranking *ranking = fixture.plan.chosen;
+	const struct map_line *line = line_numbered(ranking->map_line);
 
 	EXPECT(fixture.plan.reports.count <= MAX_WARNINGS);
-	EXPECT(order->own || (ret && warnings->count));
-	for (size_t i = 0; i < order->own; i++)
-		EXPECT(line && line_names(line, order->ranks[i].nic));
+	EXPECT(ranking->assigned_count || (ret && warnings->count));
+	for (size_t i = 0; i < ranking->assigned_count; i++)
+		EXPECT(line && line_names(line, ranking->candidates[i].nic));
 }
 
 void fuzz_one(struct span input)

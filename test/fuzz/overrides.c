@@ -40,7 +40,7 @@ static void check_network(void)
 		is_there |= machine->nics[i].network_named &&
 			    nic_is_usable(&machine->nics[i]);
 	if (is_there)
-		EXPECT(fixture.plan.chosen->ranks[0].nic->network_named);
+		EXPECT(fixture.plan.chosen->candidates[0].nic->network_named);
 	else
 		EXPECT(!is_set || warnings->count);
 }

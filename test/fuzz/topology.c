@@ -4,7 +4,7 @@
 #include <rdma/fi_errno.h>
 
 #include "fuzz.h"
-#include "read/topology.h"
+#include "read/pci/topology.h"
 
 static void check_topology(const struct topology *topology)
 {

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "fuzz.h"
-#include "read/visible.h"
+#include "read/gpu/visible.h"
 
 static struct visible all_gpus(bool with_uuids)
 {

@@ -8,7 +8,7 @@
 #include "builder.h"
 #include "policy/policy.h"
 #include "policy/resolve.h"
-#include "read/overrides.h"
+#include "policy/overrides.h"
 
 struct fixture fixture;
 struct machine *const machine = &fixture.machine;
@@ -278,7 +278,7 @@ static int decide_with(int (*make)(struct plan *, struct plan_input),
 	collect(&plan->chosen->reports);
 	if (warnings->incomplete)
 		return -FI_ENOMEM;
-	return plan->chosen->own ? 0 : -FI_ENODATA;
+	return plan->chosen->assigned_count ? 0 : -FI_ENODATA;
 }
 
 int decide(const char *policy, const char *target)

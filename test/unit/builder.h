@@ -7,7 +7,7 @@
 #ifndef NICAFF_TEST_BUILDER_H
 #define NICAFF_TEST_BUILDER_H
 
-#include "info/info.h"
+#include "core/info.h"
 
 struct fixture {
 	struct machine machine;

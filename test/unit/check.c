@@ -3,9 +3,9 @@
 #include <unistd.h>
 
 #include "check.h"
-#include "info/entry.h"
+#include "core/entry.h"
 #include "policy/reason.h"
-#include "read/topology.h"
+#include "read/pci/topology.h"
 
 static char result[1024];
 
@@ -18,8 +18,9 @@ void append_word(char *text, size_t size, const char *word)
 
 const char *chosen(const char *policy, const char *target)
 {
-	return decide(policy, target) ? "no answer" :
-					fixture.plan.chosen->ranks[0].nic->name;
+	return decide(policy, target) ?
+		       "no answer" :
+		       fixture.plan.chosen->candidates[0].nic->name;
 }
 
 const char *ranked(const char *policy, const char *target)
@@ -29,7 +30,7 @@ const char *ranked(const char *policy, const char *target)
 	result[0] = '\0';
 	for (size_t i = 0; i < machine->nic_count; i++)
 		append_word(result, sizeof(result),
-			    fixture.plan.chosen->ranks[i].nic->name);
+			    fixture.plan.chosen->candidates[i].nic->name);
 	return result;
 }
 
@@ -46,14 +47,15 @@ const char *owned(void)
 {
 	result[0] = '\0';
 	for (size_t n = 0; n < machine->gpu_count; n++) {
-		const struct order *order = &fixture.plan.orders[n];
-		size_t own = order->in_other_pod ? 0 : order->own;
+		const struct nic_ranking *ranking = &fixture.plan.rankings[n];
+		size_t own =
+			ranking->in_other_pod ? 0 : ranking->assigned_count;
 
 		append_word(result, sizeof(result),
-			    own ? order->ranks[0].nic->name : "-");
+			    own ? ranking->candidates[0].nic->name : "-");
 		for (size_t i = 1; i < own; i++)
 			text_append(result, sizeof(result), "+%s",
-				    order->ranks[i].nic->name);
+				    ranking->candidates[i].nic->name);
 	}
 	return result;
 }
@@ -85,12 +87,12 @@ void check_warning(const char *words, const char *file, int line)
 void check_reason(const char *name, const char *words, const char *file,
 		  int line)
 {
-	const struct order *order = fixture.plan.chosen;
+	const struct nic_ranking *ranking = fixture.plan.chosen;
 	struct reason reason = {""};
 
 	for (size_t i = 0; i < machine->nic_count; i++)
-		if (!strcmp(order->ranks[i].nic->name, name))
-			reason = order_reason(&fixture.plan, order, i);
+		if (!strcmp(ranking->candidates[i].nic->name, name))
+			reason = ranking_reason(&fixture.plan, ranking, i);
 	if (!strstr(reason.text, words))
 		fail_msg("%s:%d: wanted \"%s\" for %s, but got \"%s\"", file,
 			 line, words, name, reason.text);

@@ -1,31 +1,34 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include <string.h>
 
-#include "info/entry.h"
+#include "core/entry.h"
 #include "invariants.h"
 #include "policy/reason.h"
 
-static const char *fault_in_order(const struct order *order)
+static const char *fault_in_order(const struct nic_ranking *ranking)
 {
-	const struct rank *ranks = order->ranks;
+	const struct nic_candidate *candidates = ranking->candidates;
 
 	for (size_t i = 0; i < machine->nic_count; i++) {
-		const struct nic *nic = ranks[i].nic;
+		const struct nic *nic = candidates[i].nic;
 
 		if (nic != machine_nic(machine, nic->name))
 			return "a ranked NIC is not the machine's";
 		for (size_t j = 0; j < i; j++)
-			if (ranks[j].nic == nic)
+			if (candidates[j].nic == nic)
 				return "a NIC is ranked twice";
-		if (ranks[i].own != (i < order->own ? i + 1 : 0))
+		if (candidates[i].assigned_place !=
+		    (i < ranking->assigned_count ? i + 1 : 0))
 			return "the own NICs are not the first";
-		if (ranks[i].own && (!nic_is_usable(nic) || nic->unoffered))
+		if (candidates[i].assigned_place &&
+		    (!nic_is_usable(nic) || nic->not_in_provider))
 			return "an unusable NIC is assigned";
-		if (!order->own)
+		if (!ranking->assigned_count)
 			continue;
-		if (!order_reason(&fixture.plan, order, i).text[0])
+		if (!ranking_reason(&fixture.plan, ranking, i).text[0])
 			return "a place has no reason";
-		if (i && nic_is_usable(nic) && !nic_is_usable(ranks[i - 1].nic))
+		if (i && nic_is_usable(nic) &&
+		    !nic_is_usable(candidates[i - 1].nic))
 			return "an unusable NIC is ahead of a usable one";
 	}
 	return NULL;
@@ -36,7 +39,7 @@ const char *fault_in_plan(void)
 	const char *fault = NULL;
 
 	for (size_t n = 0; !fault && n < fixture.plan.count; n++)
-		fault = fault_in_order(&fixture.plan.orders[n]);
+		fault = fault_in_order(&fixture.plan.rankings[n]);
 	return fault;
 }
 
@@ -76,13 +79,14 @@ const char *fault_in_permutation(void)
 /* Odd for a NIC; even, and just after the assignable, for any other entry. */
 static size_t doubled_place(const struct fi_info *entry)
 {
-	const struct rank *ranks = fixture.plan.chosen->ranks;
+	const struct nic_candidate *candidates =
+		fixture.plan.chosen->candidates;
 	size_t assignable = 0;
 
 	for (size_t i = 0; i < machine->nic_count; i++) {
-		if (is_of(entry, ranks[i].nic->name))
+		if (is_of(entry, candidates[i].nic->name))
 			return 2 * i + 1;
-		assignable += rank_is_assignable(&ranks[i]);
+		assignable += candidate_is_assignable(&candidates[i]);
 	}
 	return 2 * assignable;
 }
@@ -104,7 +108,7 @@ static bool is_within(const struct fi_info *entry, size_t limit)
 {
 	const struct fi_info *first = first_of(entry_device_name(entry));
 	size_t ahead = 0, place = doubled_place(entry);
-	const struct rank *rank;
+	const struct nic_candidate *candidate;
 
 	for (const struct fi_info *other = fixture.list;
 	     other && other != first; other = other->next)
@@ -114,11 +118,11 @@ static bool is_within(const struct fi_info *entry, size_t limit)
 		return true;
 	if (place % 2 == 0)
 		return false;
-	rank = &fixture.plan.chosen->ranks[place / 2];
-	if (limit == LIMIT_OWN)
-		return rank->own > 0;
-	return ahead < limit && rank_is_assignable(rank) &&
-	       rank->standing != STANDING_NOT_NAMED;
+	candidate = &fixture.plan.chosen->candidates[place / 2];
+	if (limit == LIMIT_ASSIGNED)
+		return candidate->assigned_place > 0;
+	return ahead < limit && candidate_is_assignable(candidate) &&
+	       candidate->drop_reason != DROP_NOT_NAMED;
 }
 
 static const char *fault_in_limiting(size_t limit)

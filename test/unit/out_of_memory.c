@@ -4,7 +4,7 @@
  * own objects here; those inside libc, expat and libfabric are not touched.
  */
 #include "check.h"
-#include "read/visible.h"
+#include "read/gpu/visible.h"
 
 void *__real_malloc(size_t size);
 void *__real_calloc(size_t count, size_t size);

@@ -64,12 +64,12 @@ static void sketch_cards(struct sketch *sketch)
 		if (i && i - nic[-1].card < 8 && !below(3)) {
 			*nic = nic[-1];
 			if (below(2))
-				nic->wire = i;
+				nic->phys_port = i;
 			continue;
 		}
 		*nic = below(4) < variety ? random_kind_of_card() : usual;
 		nic->spot = random_spot(sketch, cards++);
-		nic->card = nic->wire = i;
+		nic->card = nic->phys_port = i;
 	}
 }
 
@@ -97,8 +97,8 @@ static void sketch_process(struct sketch *sketch)
 	bool is_pod = !below(4);
 
 	for (unsigned int i = 0; is_pod && i < count; i++)
-		sketch->gpus[i].withheld = i != gpu && below(2);
-	sketch->limit = below(4) ? 1 + below(3) : LIMIT_OWN;
+		sketch->gpus[i].inaccessible = i != gpu && below(2);
+	sketch->limit = below(4) ? 1 + below(3) : LIMIT_ASSIGNED;
 	sketch->local_rank = (int) below(9) - 1;
 	sketch->bound_numa = below(NUMAS + 1);
 	sketch->policy = count && !below(4) ? "manual" : "auto";
@@ -145,14 +145,15 @@ void print_sketch(const struct sketch *sketch)
 	print_message("%s for %s\n", sketch->policy, sketch->target);
 	for (unsigned int i = 0; i < sketch->gpu_count; i++)
 		print_message("GPU %u: spot %u%s\n", i, sketch->gpus[i].spot,
-			      sketch->gpus[i].withheld ? ", withheld" : "");
+			      sketch->gpus[i].inaccessible ? ", withheld" : "");
 	for (unsigned int i = 0; i < sketch->nic_count; i++) {
 		const struct nic_sketch *nic = &sketch->nics[i];
 
 		print_message("NIC %u: spot %u, card %u, wire %u, model %u, "
 			      "%u Gb/s %s, %s, %s%s\n",
-			      i, nic->spot, nic->card, nic->wire, nic->model,
-			      nic->gbps, nic->ethernet ? "Ethernet" : "IB",
+			      i, nic->spot, nic->card, nic->phys_port,
+			      nic->model, nic->gbps,
+			      nic->ethernet ? "Ethernet" : "IB",
 			      states[nic->state], addresses[nic->address],
 			      nic->default_route ? ", default route" : "");
 	}
@@ -212,12 +213,12 @@ static void build_nic(const struct sketch *sketch, unsigned int index,
 		add_nic(name, path_to(from->spot, nic_address(sketch, index)),
 			numa_of(from->spot), from->gbps);
 
-	nic->physfn = nic_address(sketch, from->wire);
+	nic->physfn = nic_address(sketch, from->phys_port);
 	nic->model = from->model;
 	nic->link_layer = from->ethernet ? LINK_ETHERNET : LINK_INFINIBAND;
 	nic->up = from->state != STATE_DOWN;
 	nic->excluded = from->state == STATE_EXCLUDED;
-	nic->withheld = from->state == STATE_WITHHELD;
+	nic->inaccessible = from->state == STATE_WITHHELD;
 	if (from->hides_rate)
 		nic->rate_mbps = from->ethernet ? 40000 : 10000;
 	nic->address = from->address;
@@ -242,7 +243,7 @@ void build_sketch(const struct sketch *sketch)
 
 		add_gpu(path_to(gpu->spot, gpu_address(order[i])),
 			numa_of(gpu->spot))
-			->withheld = gpu->withheld;
+			->inaccessible = gpu->inaccessible;
 	}
 	shuffle(order, sketch->nic_count);
 	for (unsigned int i = 0; i < sketch->nic_count; i++) {

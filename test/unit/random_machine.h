@@ -22,13 +22,13 @@ enum nic_state {
  */
 struct gpu_sketch {
 	unsigned int spot;
-	bool withheld;
+	bool inaccessible;
 	unsigned int map[2]; /* the NICs on its line */
 };
 
 struct nic_sketch {
 	unsigned int spot;
-	unsigned int card, wire; /* the first NIC on each */
+	unsigned int card, phys_port; /* the first NIC on each */
 	unsigned int gbps, model, entries;
 	bool ethernet, default_route;
 	bool hides_rate; /* as a port without a link does */

@@ -34,7 +34,8 @@ TEST(a_nic_without_an_address_is_left_to_the_other_stacks)
 	assert_true(report_is_node_wide(warnings->items));
 	assert_warned_once("mlx5_0 has no IPv4 address");
 	assert_reason("mlx5_0", "kind of IP address");
-	assert_int_equal(order_kept(&fixture.plan, fixture.plan.chosen, 4), 3);
+	assert_int_equal(
+		ranking_count_kept(&fixture.plan, fixture.plan.chosen, 4), 3);
 
 	assert_string_equal(chosen_for_gpus(), EACH_ITS_OWN);
 	assert_silent();
@@ -102,11 +103,11 @@ TEST(without_gpus_a_rank_minds_the_nics_of_the_other_ranks)
 
 	set_addresses("--4");
 	assert_int_equal(decide_for_list("auto", "cpu"), 0);
-	assert_string_equal(fixture.plan.chosen->ranks->nic->name, "a");
+	assert_string_equal(fixture.plan.chosen->candidates->nic->name, "a");
 	assert_silent();
 	set_addresses("-44");
 	assert_int_equal(decide_for_list("auto", "cpu"), 0);
-	assert_string_equal(fixture.plan.chosen->ranks->nic->name, "b");
+	assert_string_equal(fixture.plan.chosen->candidates->nic->name, "b");
 	assert_warned_once("a has no IPv4 address");
 }
 

@@ -26,7 +26,7 @@ TEST(unusable_nics_rank_after_even_a_slow_one)
 	add_nic("slow", "f0/fc", 1, 25);
 	the_nic("mlx5_0")->up = false;
 	the_nic("mlx5_1")->excluded = true;
-	the_nic("mlx5_2")->withheld = true;
+	the_nic("mlx5_2")->inaccessible = true;
 	assert_string_equal(ranked("auto", "gpu:0"),
 			    "mlx5_3 slow mlx5_0 mlx5_1 mlx5_2");
 	assert_reason("slow", "a quarter or less");
@@ -153,7 +153,7 @@ TEST(virtual_functions_share_the_wire_of_their_parent)
 	add_nic("b", "10/11/1d", 0, 200);
 	assert_string_equal(chosen_for_gpus(), "a b a_vf0 b");
 
-	/* So that a limit of 2 keeps two wires. */
+	/* So that a limit of 2 keeps two physical ports. */
 	assert_string_equal(ranked("auto", "gpu:0"), "a b a_vf0 a_vf1");
 }
 
@@ -164,7 +164,7 @@ TEST(nics_without_an_address_share_nothing)
 	add_nic("rxe10", NULL, UNKNOWN, 10);
 	add_nic("rxe2", NULL, UNKNOWN, 10);
 	assert_string_equal(chosen_for_gpus(), "rxe2 rxe10");
-	assert_false(nics_share_wire(the_nic("rxe2"), the_nic("rxe10")));
+	assert_false(nics_share_phys_port(the_nic("rxe2"), the_nic("rxe10")));
 	assert_false(nics_share_card(the_nic("rxe2"), the_nic("rxe10")));
 }
 

@@ -177,7 +177,7 @@ TEST(a_wire_with_more_functions_gets_no_more_ranks)
 			    "a b b a_vf0 a_vf1 b");
 }
 
-/* The first two ranks of a socket must not meet on one wire. */
+/* The first two ranks of a socket must not meet on one physical port. */
 TEST(virtual_functions_do_not_upset_cyclic_placement)
 {
 	static const char *const names[] = {"a", "b", "c", "d"};
@@ -197,6 +197,6 @@ TEST(virtual_functions_do_not_upset_cyclic_placement)
 		process->binding = machine->numas[rank % 2].cpus;
 		used[rank] = the_nic(chosen("auto", "cpu"));
 	}
-	assert_false(nics_share_wire(used[0], used[2]));
-	assert_false(nics_share_wire(used[1], used[3]));
+	assert_false(nics_share_phys_port(used[0], used[2]));
+	assert_false(nics_share_phys_port(used[1], used[3]));
 }

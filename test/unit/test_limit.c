@@ -3,7 +3,7 @@
 #include <netinet/in.h>
 
 #include "check.h"
-#include "info/entry.h"
+#include "core/entry.h"
 
 /* Each NIC of the list is the machine's, and they rank as they first appear. */
 static void plan_as_listed(void)
@@ -145,18 +145,19 @@ TEST(the_limit_own_keeps_the_own_nics_of_the_target)
 {
 	add_sample_machine();
 	assert_int_equal(configure(SETTING_LIMIT, "Own"), 0);
-	assert_int_equal(fixture.config.limit, LIMIT_OWN);
+	assert_int_equal(fixture.config.limit, LIMIT_ASSIGNED);
 	assert_silent();
-	assert_string_equal(limited_for_gpu("mlx5_1 mlx5_0", LIMIT_OWN),
+	assert_string_equal(limited_for_gpu("mlx5_1 mlx5_0", LIMIT_ASSIGNED),
 			    "mlx5_0/1");
 	add_nic("port2", "10/11/12/14/1c:00.1", 0, 200);
-	assert_string_equal(limited_for_gpu("port2 mlx5_1 mlx5_0", LIMIT_OWN),
-			    "mlx5_0/2 port2/0");
+	assert_string_equal(
+		limited_for_gpu("port2 mlx5_1 mlx5_0", LIMIT_ASSIGNED),
+		"mlx5_0/2 port2/0");
 
 	/* A list that lacks one is not filled up, nor ever emptied. */
-	assert_string_equal(limited_for_gpu("port2 mlx5_1", LIMIT_OWN),
+	assert_string_equal(limited_for_gpu("port2 mlx5_1", LIMIT_ASSIGNED),
 			    "port2/0");
-	assert_string_equal(limited_for_gpu("mlx5_2 mlx5_1", LIMIT_OWN),
+	assert_string_equal(limited_for_gpu("mlx5_2 mlx5_1", LIMIT_ASSIGNED),
 			    "mlx5_1/1");
 }
 
@@ -167,7 +168,8 @@ TEST(a_limit_keeps_an_unusable_nic_only_as_the_last)
 	the_nic("mlx5_2")->up = false;
 	assert_string_equal(limited_for_gpu("mlx5_0 mlx5_1 mlx5_2", 3),
 			    "mlx5_1/1");
-	assert_int_equal(order_kept(&fixture.plan, fixture.plan.chosen, 3), 2);
+	assert_int_equal(
+		ranking_count_kept(&fixture.plan, fixture.plan.chosen, 3), 2);
 	assert_string_equal(limited_for_gpu("mlx5_2 mlx5_0", 3), "mlx5_0/1");
 }
 

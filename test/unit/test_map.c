@@ -15,9 +15,10 @@ static const char *mapped_bytes(struct span text)
 	if (load_map(text) || decide("manual", "17:00.0"))
 		return "";
 	for (size_t i = 0; i < machine->nic_count; i++)
-		if (fixture.plan.chosen->ranks[i].own)
-			append_word(names, sizeof(names),
-				    fixture.plan.chosen->ranks[i].nic->name);
+		if (fixture.plan.chosen->candidates[i].assigned_place)
+			append_word(
+				names, sizeof(names),
+				fixture.plan.chosen->candidates[i].nic->name);
 	return names;
 }
 

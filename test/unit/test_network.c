@@ -70,12 +70,13 @@ static const char *network(void)
 	assert_int_equal(decide("auto", "gpu:rank"), 0);
 	names[0] = '\0';
 	for (size_t i = 0; i < machine->nic_count; i++) {
-		const struct rank *rank = fixture.plan.chosen->ranks;
+		const struct nic_candidate *candidate =
+			fixture.plan.chosen->candidates;
 
-		while (rank->nic != &machine->nics[i])
-			rank++;
-		if (rank->standing == STANDING_CANDIDATE)
-			append_word(names, sizeof(names), rank->nic->name);
+		while (candidate->nic != &machine->nics[i])
+			candidate++;
+		if (candidate->drop_reason == DROP_NONE)
+			append_word(names, sizeof(names), candidate->nic->name);
 	}
 	return names;
 }
@@ -348,7 +349,8 @@ TEST(ports_on_the_function_of_a_gpu_are_the_last_resort)
 	add_ethernet("host", 0, 100, CX6);
 	assert_string_equal(network(), "host");
 	assert_reason("hbl_0", "GPU's own port");
-	assert_int_equal(order_kept(&fixture.plan, fixture.plan.chosen, 2), 1);
+	assert_int_equal(
+		ranking_count_kept(&fixture.plan, fixture.plan.chosen, 2), 1);
 	unplug("host");
 	assert_string_equal(network(), "hbl_0");
 }

@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "check.h"
-#include "info/entry.h"
+#include "core/entry.h"
 
 /* The order is mlx5_3, mlx5_2, mlx5_1, mlx5_0. */
 static const char *reordered(const char *names)

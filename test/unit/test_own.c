@@ -138,9 +138,9 @@ TEST(gpus_that_lost_their_nics_are_spread)
 TEST(nics_that_the_provider_does_not_offer_are_not_dealt)
 {
 	add_two_gpus_on_a_switch();
-	add_nic("a", "10/11/1a", 0, 200)->unoffered = true;
+	add_nic("a", "10/11/1a", 0, 200)->not_in_provider = true;
 	add_nic("b", "10/11/1b", 0, 200);
-	add_nic("c", "10/11/1c", 0, 200)->unoffered = true;
+	add_nic("c", "10/11/1c", 0, 200)->not_in_provider = true;
 	add_nic("d", "10/11/1d", 0, 200);
 	assert_string_equal(own_nics(), "b d");
 	assert_reason("a", "does not offer");
@@ -149,13 +149,14 @@ TEST(nics_that_the_provider_does_not_offer_are_not_dealt)
 static void withhold_gpus_but(unsigned int bits)
 {
 	for (size_t i = 0; i < machine->gpu_count; i++)
-		machine->gpus[i].withheld = !(bits >> i & 1);
+		machine->gpus[i].inaccessible = !(bits >> i & 1);
 }
 
 TEST(in_a_pod_only_its_own_gpus_take_part)
 {
 	add_sample_machine();
-	the_nic("mlx5_0")->withheld = the_nic("mlx5_1")->withheld = true;
+	the_nic("mlx5_0")->inaccessible = the_nic("mlx5_1")->inaccessible =
+		true;
 	withhold_gpus_but(0x5);
 	assert_string_equal(own_nics(), "mlx5_3 - mlx5_2 -");
 	withhold_gpus_but(0x1);
@@ -167,21 +168,21 @@ TEST(withheld_gpus_alone_make_no_pod)
 	add_two_rails_and_storage();
 	withhold_gpus_but(0x2);
 	assert_string_equal(own_nics(), "a b");
-	the_nic("storage")->withheld = true;
+	the_nic("storage")->inaccessible = true;
 	assert_string_equal(own_nics(), "a b");
 
 	/* Nor does a NIC of which the process has a virtual function. */
 	add_vf("a_vf", "1c:00.2", "a");
-	the_nic("a")->withheld = true;
+	the_nic("a")->inaccessible = true;
 	assert_string_equal(own_nics(), "a_vf b");
-	the_nic("a_vf")->withheld = true;
+	the_nic("a_vf")->inaccessible = true;
 	assert_string_equal(own_nics(), "- b");
 }
 
 TEST(a_process_that_may_open_no_gpu_plans_for_all)
 {
 	add_two_rails_and_storage();
-	the_nic("a")->withheld = true;
+	the_nic("a")->inaccessible = true;
 	withhold_gpus_but(0);
 	assert_string_equal(own_nics(), "storage b");
 }
@@ -189,7 +190,7 @@ TEST(a_process_that_may_open_no_gpu_plans_for_all)
 TEST(tasks_with_one_gpu_each_and_the_same_nics_differ)
 {
 	add_two_gpus_on_a_switch();
-	add_nic("storage", "10/11/1a", 0, 200)->withheld = true;
+	add_nic("storage", "10/11/1a", 0, 200)->inaccessible = true;
 	add_nic("a", "10/11/1c", 0, 200);
 	add_nic("b", "10/11/1d", 0, 200);
 	withhold_gpus_but(0x1);
@@ -225,7 +226,7 @@ TEST(the_cpus_own_one_nic)
 	add_nic("a0", "10/11/1c:00.0", 0, 200);
 	add_nic("a1", "10/11/1c:00.1", 0, 200);
 	assert_string_equal(own_nics(), "a0+a1");
-	assert_int_equal(fixture.plan.chosen->own, 1);
+	assert_int_equal(fixture.plan.chosen->assigned_count, 1);
 }
 
 /* A NIC on each GPU's switch, and on each NUMA node an idle one before them. */
@@ -252,9 +253,10 @@ TEST(later_places_are_spread_over_the_nics_in_use)
 		unsigned int seen = 0;
 
 		for (size_t gpu = 0; gpu < 8; gpu++)
-			seen |= 1U
-				<< (fixture.plan.orders[gpu].ranks[place].nic -
-				    machine->nics);
+			seen |= 1U << (fixture.plan.rankings[gpu]
+					       .candidates[place]
+					       .nic -
+				       machine->nics);
 
 		/* The rails are first by name. */
 		assert_int_equal(seen, 0xff);
@@ -265,6 +267,6 @@ TEST(spreading_never_puts_a_farther_nic_first)
 {
 	add_eight_rails();
 	assert_int_equal(decide("auto", "gpu:7"), 0);
-	assert_string_equal(fixture.plan.chosen->ranks[4].nic->name,
+	assert_string_equal(fixture.plan.chosen->candidates[4].nic->name,
 			    "storage1");
 }

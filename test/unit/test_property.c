@@ -55,13 +55,14 @@ struct outcome {
 };
 
 /* By address, since the names differ from build to build. */
-static void describe_order(struct outcome *outcome, const struct order *order,
-			   size_t count)
+static void describe_order(struct outcome *outcome,
+			   const struct nic_ranking *ranking, size_t count)
 {
-	text_append(outcome->text, sizeof(outcome->text), " %zu:", order->own);
+	text_append(outcome->text, sizeof(outcome->text),
+		    " %zu:", ranking->assigned_count);
 	for (size_t i = 0; i < count; i++)
 		append_word(outcome->text, sizeof(outcome->text),
-			    pci_text(order->ranks[i].nic->addr).text);
+			    pci_text(ranking->candidates[i].nic->addr).text);
 }
 
 /* After a map's line the NICs go by name, so there only the own ones count. */
@@ -70,11 +71,11 @@ static struct outcome outcome_of_orders(size_t count)
 	struct outcome outcome = {""};
 
 	for (size_t n = 0; n < count; n++) {
-		const struct order *order = &fixture.plan.orders[n];
+		const struct nic_ranking *ranking = &fixture.plan.rankings[n];
 
-		describe_order(&outcome, order,
+		describe_order(&outcome, ranking,
 			       fixture.plan.input.policy->needs_map ?
-				       order->own :
+				       ranking->assigned_count :
 				       machine->nic_count);
 	}
 	return outcome;
@@ -124,9 +125,9 @@ static const char *fault_in_link_layers(struct sketch *sketch)
 
 	plan_by_auto(sketch);
 	for (size_t n = 0; n < plan->count; n++)
-		for (size_t i = 0; i < plan->orders[n].own; i++)
-			if (plan->orders[n].ranks[i].nic->link_layer !=
-			    plan->orders[0].ranks[0].nic->link_layer)
+		for (size_t i = 0; i < plan->rankings[n].assigned_count; i++)
+			if (plan->rankings[n].candidates[i].nic->link_layer !=
+			    plan->rankings[0].candidates[0].nic->link_layer)
 				return "own NICs are on two link layers";
 	return NULL;
 }
@@ -142,10 +143,11 @@ static const char *fault_in_addresses(struct sketch *sketch)
 
 	plan_list(sketch);
 	for (size_t n = 0; n < fixture.plan.count; n++) {
-		const struct order *order = &fixture.plan.orders[n];
+		const struct nic_ranking *ranking = &fixture.plan.rankings[n];
 
-		for (size_t i = 0; i < order->own && !order->in_other_pod; i++)
-			kinds |= 1U << order->ranks[i].nic->address;
+		for (size_t i = 0;
+		     i < ranking->assigned_count && !ranking->in_other_pod; i++)
+			kinds |= 1U << ranking->candidates[i].nic->address;
 	}
 	return kinds & (kinds - 1) ? "own NICs have two kinds of address" :
 				     NULL;
@@ -165,12 +167,13 @@ static unsigned int bit_of(const struct sketch *sketch, const struct nic *nic)
 /* The usable NICs that the last plan has on the job's network. */
 static unsigned int network_of(const struct sketch *sketch)
 {
-	const struct rank *ranks = fixture.plan.orders[0].ranks;
+	const struct nic_candidate *candidates =
+		fixture.plan.rankings[0].candidates;
 	unsigned int network = 0;
 
 	for (size_t i = 0; i < machine->nic_count; i++)
-		if (ranks[i].standing == STANDING_CANDIDATE)
-			network |= bit_of(sketch, ranks[i].nic);
+		if (candidates[i].drop_reason == DROP_NONE)
+			network |= bit_of(sketch, candidates[i].nic);
 	return network;
 }
 
@@ -202,12 +205,14 @@ static const char *fault_in_nearness(struct sketch *sketch)
 	plan_by_auto(sketch);
 	network = network_of(sketch);
 	for (unsigned int gpu = 0; gpu < sketch->gpu_count; gpu++) {
-		const struct order *order = &fixture.plan.orders[gpu];
+		const struct nic_ranking *ranking = &fixture.plan.rankings[gpu];
 		unsigned int left = network;
 
 		for (size_t i = 0; left; i++) {
-			unsigned int bit = bit_of(sketch, order->ranks[i].nic);
-			unsigned int among = i < order->own ? network : left;
+			unsigned int bit =
+				bit_of(sketch, ranking->candidates[i].nic);
+			unsigned int among =
+				i < ranking->assigned_count ? network : left;
 
 			/* Ties go by the fastest, placed or not. */
 			if (!(bit & nearest_of(sketch, gpu, among)))
@@ -229,11 +234,12 @@ static unsigned int wires_of(const struct sketch *sketch, unsigned int nics)
 
 	for (unsigned int i = 0; i < sketch->nic_count; i++)
 		if (nics >> i & 1)
-			wires |= 1U << sketch->nics[i].wire;
+			wires |= 1U << sketch->nics[i].phys_port;
 	return wires;
 }
 
-/* Hall's theorem: any group of GPUs must have as many wires between them. */
+/* Hall's theorem: any group of GPUs must have as many physical ports between
+ * them. */
 static bool can_be_matched(const unsigned int *wires, unsigned int count)
 {
 	for (unsigned int group = 1; group < 1U << count; group++) {
@@ -275,24 +281,25 @@ static const char *fault_in_sharing(struct sketch *sketch)
 
 	plan_by_auto(sketch);
 	for (unsigned int gpu = 0; gpu < sketch->gpu_count; gpu++) {
-		const struct order *order = &fixture.plan.orders[gpu];
+		const struct nic_ranking *ranking = &fixture.plan.rankings[gpu];
 		unsigned int nearest =
 			nearest_of(sketch, gpu, network_of(sketch));
 
-		if (order->in_other_pod)
+		if (ranking->in_other_pod)
 			continue;
 		wires[count++] = wires_of(sketch, nearest);
-		if (order->pick == PICK_FOR_LOST_NIC) {
+		if (ranking->pick == PICK_FOR_LOST_NIC) {
 			if (!may_have_lost(sketch, gpu, nearest))
 				return "a GPU is said to have lost a NIC";
 			continue;
 		}
-		for (size_t i = 0; i < order->own; i++) {
-			unsigned int wire = wires_of(
-				sketch, bit_of(sketch, order->ranks[i].nic));
+		for (size_t i = 0; i < ranking->assigned_count; i++) {
+			unsigned int phys_port = wires_of(
+				sketch,
+				bit_of(sketch, ranking->candidates[i].nic));
 
-			is_shared |= taken & wire;
-			taken |= wire;
+			is_shared |= taken & phys_port;
+			taken |= phys_port;
 		}
 	}
 	if (!can_be_matched(wires, count))
@@ -333,7 +340,8 @@ static bool has_twin(const struct sketch *sketch, const struct nic_sketch *nic)
 			continue;
 		if (other->gbps != nic->gbps)
 			return false;
-		found |= other->wire != nic->wire && other->state == STATE_GOOD;
+		found |= other->phys_port != nic->phys_port &&
+			 other->state == STATE_GOOD;
 	}
 	return found;
 }
@@ -357,14 +365,14 @@ static bool has_model(const struct sketch *sketch, unsigned int nics,
 }
 
 /* Returns the NICs that it took down. */
-static unsigned int cut_wire(struct sketch *sketch, unsigned int wire)
+static unsigned int cut_wire(struct sketch *sketch, unsigned int phys_port)
 {
 	unsigned int cut = 0;
 
 	for (unsigned int i = 0; i < sketch->nic_count; i++) {
 		struct nic_sketch *nic = &sketch->nics[i];
 
-		if (nic->wire != wire)
+		if (nic->phys_port != phys_port)
 			continue;
 		nic->state = STATE_DOWN;
 		nic->hides_rate = has_twin(sketch, nic);
@@ -386,22 +394,24 @@ static const char *fault_in_failing(struct sketch *sketch)
 	plan_by_auto(sketch);
 	network = network_of(sketch);
 
-	for (unsigned int wire = 0; wire < sketch->nic_count; wire++) {
+	for (unsigned int phys_port = 0; phys_port < sketch->nic_count;
+	     phys_port++) {
 		struct sketch after = *sketch;
-		unsigned int left = network & ~cut_wire(&after, wire);
+		unsigned int left = network & ~cut_wire(&after, phys_port);
 
 		/*
 		 * A model without a working port cannot be the commonest, and
 		 * a front end's other port looks like one without a cable.
 		 */
-		if (sketch->nics[wire].wire != wire || left == network ||
-		    !has_model(sketch, left, sketch->nics[wire].model) ||
+		if (sketch->nics[phys_port].phys_port != phys_port ||
+		    left == network ||
+		    !has_model(sketch, left, sketch->nics[phys_port].model) ||
 		    pace_of(&after) != pace_of(sketch) ||
-		    is_on_routed_card(sketch, wire))
+		    is_on_routed_card(sketch, phys_port))
 			continue;
 		plan_by_auto(&after);
 		if (network_of(&after) != left) {
-			print_message("with wire %u down:\n", wire);
+			print_message("with wire %u down:\n", phys_port);
 			return "a port that went down changed the network";
 		}
 	}

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* Reading NCCL's and hwloc's XML, up to their limits. */
 #include "check.h"
-#include "read/topology.h"
+#include "read/pci/topology.h"
 
 /* "ADDRESS@NUMA,PACKAGE" and its path, for each device; or the error. */
 static const char *parsed_bytes(struct span xml)

@@ -81,14 +81,14 @@ TEST(the_settings_know_a_foreign_nic_by_its_name)
 	assert_silent();
 }
 
-static const char *unoffered(void)
+static const char *not_in_provider(void)
 {
 	static char names[64];
 
 	assert_int_equal(take_view(), 0);
 	names[0] = '\0';
 	for (size_t i = 0; i < machine->nic_count; i++)
-		if (fixture.view.machine.nics[i].unoffered)
+		if (fixture.view.machine.nics[i].not_in_provider)
 			append_word(names, sizeof(names),
 				    machine->nics[i].name);
 	return names;
@@ -98,9 +98,9 @@ TEST(a_nic_with_a_datagram_entry_alone_is_not_offered)
 {
 	add_sample_machine();
 	add_entries("* unknown");
-	assert_string_equal(unoffered(), "");
+	assert_string_equal(not_in_provider(), "");
 	add_entry("mlx5_0")->ep_attr->type = FI_EP_DGRAM;
-	assert_string_equal(unoffered(), "mlx5_1 mlx5_2 mlx5_3");
+	assert_string_equal(not_in_provider(), "mlx5_1 mlx5_2 mlx5_3");
 	add_entries("mlx5_1 mlx5_3");
-	assert_string_equal(unoffered(), "mlx5_0 mlx5_2");
+	assert_string_equal(not_in_provider(), "mlx5_0 mlx5_2");
 }

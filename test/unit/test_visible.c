@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* The GPU runtimes' visibility lists. */
 #include "check.h"
-#include "read/visible.h"
+#include "read/gpu/visible.h"
 
 static struct visible list;
 

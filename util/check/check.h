@@ -5,7 +5,7 @@
 
 #include <jansson.h>
 
-#include "choices.h"
+#include "common/choices.h"
 
 enum finding_id {
 	FINDING_PLUGIN_NOT_LOADED,
@@ -56,22 +56,22 @@ void findings_drop(struct findings *findings, const char *id);
 /* The id, the problem or the remedy. */
 const char *finding_field(const json_t *finding, const char *key);
 
-/* A voice's say(), whose argument is the findings. */
+/* A logger's write(), whose argument is the findings. */
 void add_report(void *arg, const struct report *report);
 
 /* Whether the row is a GPU's that has a NIC, and is not another pod's. */
 bool row_is_ours(const struct choices *choices, const struct choice *row);
 
 /* For each of the machine's NICs, whether it is ours.  The caller frees it. */
-bool *mark_own_nics(const struct choices *choices);
+bool *flag_assigned_nics(const struct choices *choices);
 
-/* How many rows have the NIC's wire first. */
+/* How many rows have the NIC's physical port first. */
 size_t count_rows_on(const struct choices *choices, const struct nic *nic);
 
 void check_plugin(struct findings *findings,
 		  const struct invocation *invocation);
 
-/* It speaks through the invocation's voice. */
+/* It speaks through the invocation's logger. */
 void check_settings(struct invocation *invocation);
 
 void check_nics(struct findings *findings, const struct choices *choices);

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* check --expect: compare's differences, for a fleet of two. */
 #include "check/check.h"
-#include "compare/difference.h"
-#include "compare/rails.h"
-#include "read/overrides.h"
+#include "common/difference/difference.h"
+#include "common/difference/rails.h"
+#include "policy/overrides.h"
 
 static void add_rail_differences(struct differences *differences,
 				 const struct profile *usual,

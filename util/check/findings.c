@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "check/check.h"
-#include "compare/difference.h"
-#include "output/text.h"
+#include "common/difference/difference.h"
+#include "common/text.h"
 
 const char *const finding_ids[FINDING_ID_COUNT] = {
 	[FINDING_PLUGIN_NOT_LOADED] = "plugin-not-loaded",

@@ -7,15 +7,15 @@ static void check_socket(struct findings *findings,
 			 const struct machine *machine,
 			 const struct choice *row)
 {
-	const struct rank *ranks = row->order->ranks;
+	const struct nic_candidate *candidates = row->ranking->candidates;
 
 	if (machine_place(machine, row->gpu->addr)->package == UNKNOWN ||
-	    machine_place(machine, ranks->nic->addr)->package == UNKNOWN)
+	    machine_place(machine, candidates->nic->addr)->package == UNKNOWN)
 		return;
 	for (size_t i = 0; i < machine->nic_count; i++)
-		if (ranks[i].distance.kind != DISTANCE_SYSTEM &&
-		    (ranks[i].standing == STANDING_CANDIDATE ||
-		     ranks[i].standing == STANDING_UNLISTED))
+		if (candidates[i].distance.kind != DISTANCE_SYSTEM &&
+		    (candidates[i].drop_reason == DROP_NONE ||
+		     candidates[i].drop_reason == DROP_UNLISTED))
 			return;
 	if (machine_has_hidden_nic(machine))
 		add_finding(

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* What check asks of the PCIe links from each card to the root. */
 #include "check/check.h"
-#include "read/health.h"
+#include "read/pci/health.h"
 
 struct card {
 	char name[sizeof("NIC ") + NIC_NAME_SIZE];
@@ -45,7 +45,7 @@ static struct cards list_cards(const struct choices *choices)
 	for (size_t i = 0; i < choices->machine->gpu_count; i++) {
 		const struct gpu *gpu = choices->rows[i].gpu;
 
-		if (!choices->rows[i].order->in_other_pod)
+		if (!choices->rows[i].ranking->in_other_pod)
 			add_card(&cards, pci_text(gpu->addr).text,
 				 (struct card){.is_gpu = true,
 					       .link = gpu->link,

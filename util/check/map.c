@@ -5,14 +5,15 @@
 
 #define REMEDY "correct the map; fi_affinity map prints what auto would choose"
 
-/* How many of the plan's GPUs have the NIC's wire first. */
+/* How many of the plan's GPUs have the NIC's physical port first. */
 static size_t count_gpus_on(const struct plan *plan, const struct nic *nic)
 {
 	size_t count = 0;
 
 	for (size_t i = 0; i < plan->count; i++)
-		count += plan->orders[i].own &&
-			 nics_share_wire(plan->orders[i].ranks->nic, nic);
+		count += plan->rankings[i].assigned_count &&
+			 nics_share_phys_port(plan->rankings[i].candidates->nic,
+					      nic);
 	return count;
 }
 
@@ -24,7 +25,8 @@ static void check_crowding(struct findings *findings,
 	size_t fair = 0;
 
 	for (size_t i = 0; i < best->count; i++) {
-		size_t count = count_gpus_on(best, best->orders[i].ranks->nic);
+		size_t count =
+			count_gpus_on(best, best->rankings[i].candidates->nic);
 
 		fair = count > fair ? count : fair;
 	}
@@ -54,7 +56,7 @@ void check_map(struct findings *findings, const struct choices *choices)
 		return;
 	input = choices->plans->whole.input;
 	input.policy = policy_find("auto");
-	unless_short(plan_make(&best, input));
+	need_resources(plan_make(&best, input));
 	check_crowding(findings, choices, &best);
 	plan_free(&best);
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* Whether the chosen NICs can reach each other, and are the job's. */
 #include "check/check.h"
-#include "policy/auto/auto.h"
+#include "policy/auto.h"
 #include "policy/policy.h"
 
 #define NAMES_SHOWN 4
@@ -128,11 +128,14 @@ static bool is_odd_spare(const struct choices *choices, const struct nic *nic)
 	size_t poorer = 0;
 
 	for (size_t i = 0; i < choices->count; i++)
-		if (choice_rank(choices, &choices->rows[i], nic)->own > 1 &&
-		    !nics_share_card(choices->rows[i].order->ranks->nic, nic))
+		if (choice_candidate(choices, &choices->rows[i], nic)
+				    ->assigned_place > 1 &&
+		    !nics_share_card(choices->rows[i].ranking->candidates->nic,
+				     nic))
 			owner = &choices->rows[i];
 	for (size_t i = 0; owner && i < choices->count; i++)
-		poorer += choices->rows[i].own < owner->own;
+		poorer +=
+			choices->rows[i].assigned_count < owner->assigned_count;
 	return 2 * poorer > choices->count;
 }
 
@@ -147,8 +150,8 @@ static void check_settled(struct findings *findings,
 
 		if (nic->network_named == NAMED_ITSELF)
 			return;
-		if (choice_rank(choices, choices->rows, nic)->standing ==
-			    STANDING_CANDIDATE &&
+		if (choice_candidate(choices, choices->rows, nic)
+				    ->drop_reason == DROP_NONE &&
 		    (is_idle_twin(machine, own, nic) ||
 		     is_odd_spare(choices, nic)))
 			list_add(&unsure, nic);
@@ -166,7 +169,7 @@ static void check_settled(struct findings *findings,
 
 void check_network(struct findings *findings, const struct choices *choices)
 {
-	bool *own = mark_own_nics(choices);
+	bool *own = flag_assigned_nics(choices);
 
 	check_one_network(findings, choices);
 	check_addresses(findings, choices, own);

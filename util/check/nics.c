@@ -30,7 +30,7 @@ static bool is_lost(const struct machine *machine, const struct nic *nic)
 {
 	uint64_t slow;
 
-	if (nic->up || nic->excluded || nic->withheld)
+	if (nic->up || nic->excluded || nic->inaccessible)
 		return false;
 	slow = fastest_mbps(machine) / 4;
 	if (likely_mbps(nic) && likely_mbps(nic) <= slow)
@@ -61,20 +61,21 @@ static bool revive(struct nic *nics, const struct machine *machine)
 	return any;
 }
 
-static bool is_on_network(const struct order *order, size_t count,
+static bool is_on_network(const struct nic_ranking *order, size_t count,
 			  const char *name)
 {
 	for (size_t i = 0; i < count; i++)
-		if (!strcmp(order->ranks[i].nic->name, name))
-			return order->ranks[i].standing == STANDING_CANDIDATE;
+		if (!strcmp(order->candidates[i].nic->name, name))
+			return order->candidates[i].drop_reason == DROP_NONE;
 	return false;
 }
 
 static bool is_worse_off(const struct choices *choices,
-			 const struct choice *row, const struct order *revived,
-			 const struct rank *lost)
+			 const struct choice *row,
+			 const struct nic_ranking *revived,
+			 const struct nic_candidate *lost)
 {
-	const struct rank *used = row->order->ranks;
+	const struct nic_candidate *used = row->ranking->candidates;
 	int order = distance_compare(lost->distance, used->distance);
 
 	return order < 0 || (!order && count_rows_on(choices, used->nic) > 1) ||
@@ -89,13 +90,13 @@ static void report_lost(struct findings *findings,
 {
 	for (size_t gpu = 0; gpu < choices->count; gpu++) {
 		const struct choice *row = &choices->rows[gpu];
-		const struct order *order = &revived->orders[gpu];
+		const struct nic_ranking *order = &revived->rankings[gpu];
 
-		for (size_t i = 0; i < order->own; i++) {
-			if (order->ranks[i].nic != nic ||
+		for (size_t i = 0; i < order->assigned_count; i++) {
+			if (order->candidates[i].nic != nic ||
 			    !row_is_ours(choices, row) ||
 			    !is_worse_off(choices, row, order,
-					  &order->ranks[i]))
+					  &order->candidates[i]))
 				continue;
 			add_finding(
 				findings->faults, FINDING_NEAREST_NIC_DOWN,
@@ -125,8 +126,8 @@ static void check_lost(struct findings *findings, const struct choices *choices)
 	input.machine = &copy;
 	input.policy = policy_find("auto");
 	if (revive(copy.nics, machine))
-		unless_short(plan_make(&revived, input));
-	for (size_t i = 0; revived.orders && i < machine->nic_count; i++)
+		need_resources(plan_make(&revived, input));
+	for (size_t i = 0; revived.rankings && i < machine->nic_count; i++)
 		if (!choices->nics[i]->up)
 			report_lost(
 				findings, choices, &revived,

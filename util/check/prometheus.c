@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "check/check.h"
-#include "output/text.h"
+#include "common/text.h"
 
 #define BYTES_PER_MEGABIT (BITS_PER_MEGABIT / 8)
 
@@ -86,8 +86,8 @@ static void print_gpus(const char *metric, const struct choices *choices,
 {
 	for (const struct choice *row = choices->rows;
 	     row < choices->rows + choices->count; row++) {
-		if (!row->gpu || !row->own ||
-		    !choice_rank(choices, row, nic)->own)
+		if (!row->gpu || !row->assigned_count ||
+		    !choice_candidate(choices, row, nic)->assigned_place)
 			continue;
 		start_sample(metric, nic);
 		printf(",gpu=\"%s\"} 1\n", pci_text(row->gpu->addr).text);

@@ -5,12 +5,12 @@
 /* A container is given some NICs, and only for its own GPUs. */
 bool row_is_ours(const struct choices *choices, const struct choice *row)
 {
-	return row->gpu && row->own &&
+	return row->gpu && row->assigned_count &&
 	       (row->number != UNKNOWN ||
 		!machine_has_hidden_nic(choices->machine));
 }
 
-bool *mark_own_nics(const struct choices *choices)
+bool *flag_assigned_nics(const struct choices *choices)
 {
 	const struct machine *machine = choices->machine;
 	bool *own;
@@ -19,9 +19,9 @@ bool *mark_own_nics(const struct choices *choices)
 	for (const struct choice *row = choices->rows;
 	     row < choices->rows + choices->count; row++)
 		if (!row->gpu || row_is_ours(choices, row))
-			for (size_t i = 0; i < row->own; i++)
-				own[row->order->ranks[i].nic - machine->nics] =
-					true;
+			for (size_t i = 0; i < row->assigned_count; i++)
+				own[row->ranking->candidates[i].nic -
+				    machine->nics] = true;
 	return own;
 }
 
@@ -30,8 +30,9 @@ size_t count_rows_on(const struct choices *choices, const struct nic *nic)
 	size_t count = 0;
 
 	for (size_t i = 0; i < choices->count; i++)
-		count += choices->rows[i].own &&
-			 nics_share_wire(choice_first(&choices->rows[i]), nic);
+		count += choices->rows[i].assigned_count &&
+			 nics_share_phys_port(choice_first(&choices->rows[i]),
+					      nic);
 	return count;
 }
 

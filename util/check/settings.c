@@ -38,5 +38,5 @@ void check_settings(struct invocation *invocation)
 	plan_free(&plan);
 	config_check_limit(&snapshot->config, &reports);
 	check_map_lines(snapshot, &reports);
-	invocation_say(invocation, &reports);
+	invocation_log(invocation, &reports);
 }

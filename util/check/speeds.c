@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* NICs that fall short of the like cards beside the other GPUs. */
 #include "check/check.h"
-#include "policy/auto/auto.h"
+#include "policy/auto.h"
 
 #define SLOW_REMEDY                                                            \
 	"check its cable, its transceiver and its switch port's speed"
@@ -76,19 +76,20 @@ static const struct nic *find_better_served(const struct choices *choices,
 					    shortfall *falls_short)
 {
 	const struct choice *row = &choices->rows[gpu];
-	struct distance near = choice_rank(choices, row, nic)->distance;
-	int nearer = distance_compare(near, row->order->ranks->distance);
+	struct distance near = choice_candidate(choices, row, nic)->distance;
+	int nearer = distance_compare(near, row->ranking->candidates->distance);
 	const struct nic *example = NULL;
 	size_t count = 0;
 
 	if (nearer > 0 || !row_is_ours(choices, row))
 		return NULL;
 	for (size_t i = 0; i < choices->count; i++) {
-		const struct rank *first = choices->rows[i].order->ranks;
+		const struct nic_candidate *first =
+			choices->rows[i].ranking->candidates;
 
-		if (choices->rows[i].own &&
+		if (choices->rows[i].assigned_count &&
 		    (nearer || loads[i] < loads[gpu] ||
-		     choices->rows[i].own > row->own) &&
+		     choices->rows[i].assigned_count > row->assigned_count) &&
 		    !distance_compare(first->distance, near) &&
 		    falls_short(nic, first->nic) && !count++)
 			example = first->nic;
@@ -100,11 +101,11 @@ static void check_passed_over(struct findings *findings,
 			      const struct choices *choices,
 			      const size_t *loads, const struct nic *nic)
 {
-	enum standing standing =
-		choice_rank(choices, choices->rows, nic)->standing;
-	bool off_network = standing == STANDING_OTHER_LINK_LAYER;
+	enum drop_reason drop_reason =
+		choice_candidate(choices, choices->rows, nic)->drop_reason;
+	bool off_network = drop_reason == DROP_OTHER_LINK_LAYER;
 
-	if (standing == STANDING_NOT_NAMED || standing == STANDING_FRONT_END)
+	if (drop_reason == DROP_NOT_NAMED || drop_reason == DROP_FRONT_END)
 		return;
 	for (size_t gpu = 0; gpu < choices->count; gpu++) {
 		const struct nic *peer = find_better_served(
@@ -132,13 +133,13 @@ static void check_passed_over(struct findings *findings,
 void check_speeds(struct findings *findings, const struct choices *choices)
 {
 	const struct machine *machine = choices->machine;
-	bool *own = mark_own_nics(choices);
+	bool *own = flag_assigned_nics(choices);
 	size_t *loads;
 
 	need_memory(ARRAY_NEW(loads, choices->count));
 	for (size_t i = 0; i < choices->count; i++)
-		loads[i] = count_rows_on(choices,
-					 choices->rows[i].order->ranks->nic);
+		loads[i] = count_rows_on(
+			choices, choices->rows[i].ranking->candidates->nic);
 	for (size_t i = 0; i < machine->nic_count; i++) {
 		const struct nic *nic = choices->nics[i];
 

@@ -6,10 +6,10 @@
 #include <sys/stat.h>
 
 #include "base/array.h"
-#include "capture/capture.h"
+#include "common/capture/capture.h"
 #include "compare/files.h"
-#include "fatal.h"
-#include "read/overrides.h"
+#include "common/fatal.h"
+#include "policy/overrides.h"
 
 #define EXTENSION ".json"
 
@@ -143,7 +143,7 @@ static void read_file(struct node_file *file, const struct overrides *overrides)
 	struct process process = {0};
 	struct capture_error error;
 
-	if (unless_short(
+	if (need_resources(
 		    capture_load(file->path, &machine, &process, &error))) {
 		file->state = is_meant_as_capture(file, error.guess) ?
 				      FILE_UNREADABLE :

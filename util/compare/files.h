@@ -3,7 +3,7 @@
 #ifndef NICAFF_UTIL_COMPARE_FILES_H
 #define NICAFF_UTIL_COMPARE_FILES_H
 
-#include "compare/profile.h"
+#include "common/difference/profile.h"
 #include "config/overrides.h"
 
 enum file_state {

@@ -6,7 +6,7 @@
 #include "base/array.h"
 #include "compare/fleet.h"
 #include "compare/usual.h"
-#include "fatal.h"
+#include "common/fatal.h"
 
 static size_t count_differences(const struct kind *kind,
 				const struct profile *node)

@@ -4,7 +4,7 @@
 #define NICAFF_UTIL_COMPARE_FLEET_H
 
 #include "compare/files.h"
-#include "compare/rails.h"
+#include "common/difference/rails.h"
 
 struct group {
 	const char **names;

@@ -3,12 +3,12 @@
 #include <string.h>
 
 #include "base/array.h"
-#include "compare/hostlist.h"
+#include "common/hostlist.h"
 #include "compare/report.h"
-#include "fatal.h"
-#include "output/paragraph.h"
-#include "output/table.h"
-#include "output/text.h"
+#include "common/fatal.h"
+#include "common/paragraph.h"
+#include "common/table.h"
+#include "common/text.h"
 
 /* Longer names get a line of their own. */
 #define MAX_NAME_COLUMN 16

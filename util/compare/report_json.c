@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* compare --json.  docs/formats.md describes it. */
-#include "compare/hostlist.h"
+#include "common/hostlist.h"
 #include "compare/report.h"
-#include "output/text.h"
+#include "common/text.h"
 
 static json_t *group_json(const struct group *group)
 {

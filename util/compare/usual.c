@@ -2,9 +2,9 @@
 #include <string.h>
 
 #include "base/array.h"
-#include "compare/difference.h"
+#include "common/difference/difference.h"
 #include "compare/usual.h"
-#include "fatal.h"
+#include "common/fatal.h"
 
 /* Keeps the work linear where no two nodes are alike. */
 #define MAX_GROUPS_TRIED 256

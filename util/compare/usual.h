@@ -3,7 +3,7 @@
 #ifndef NICAFF_UTIL_COMPARE_USUAL_H
 #define NICAFF_UTIL_COMPARE_USUAL_H
 
-#include "compare/profile.h"
+#include "common/difference/profile.h"
 
 /*
  * Makes the profile of the largest group of like nodes, or of the soundest of

@@ -3,14 +3,14 @@
 #include <err.h>
 
 #include "map/formats.h"
-#include "output/text.h"
+#include "common/text.h"
 
 bool map_has_nic(const struct choice *row)
 {
-	if (!row->own)
+	if (!row->assigned_count)
 		warnx("GPU %s has no NIC to map",
 		      pci_text(row->gpu->addr).text);
-	return row->own;
+	return row->assigned_count;
 }
 
 static bool refuse_name(const struct nic *nic, const char *program)

@@ -3,7 +3,7 @@
 #ifndef NICAFF_UTIL_MAP_FORMATS_H
 #define NICAFF_UTIL_MAP_FORMATS_H
 
-#include "choices.h"
+#include "common/choices.h"
 
 /*
  * Each returns whether the map is whole, and else has said why.  Another

@@ -3,7 +3,7 @@
 #include <err.h>
 
 #include "map/formats.h"
-#include "output/text.h"
+#include "common/text.h"
 
 /* Whether a map would read the text as this NIC, and before any other. */
 static bool names_nic(const struct machine *machine, const char *text,
@@ -42,10 +42,12 @@ static bool print_line(const struct choices *choices, const struct choice *row)
 	bool whole = true;
 
 	printf("%-15s", pci_text(row->gpu->addr).text);
-	for (size_t i = 0; i < row->own; i++)
+	for (size_t i = 0; i < row->assigned_count; i++)
 		whole &= print_nic(
-			choices->machine, row->order->ranks[i].nic,
-			row->own == 1 && row->number != UNKNOWN ? 15 : 0);
+			choices->machine, row->ranking->candidates[i].nic,
+			row->assigned_count == 1 && row->number != UNKNOWN ?
+				15 :
+				0);
 	if (row->number != UNKNOWN)
 		printf(" # gpu:%d", row->number);
 	putchar('\n');
@@ -66,7 +68,7 @@ bool map_for_manual(const struct choices *choices)
 					SETTING_CONFIG)
 			       .text);
 	for (size_t i = 0; i < choices->count; i++)
-		if (choices->rows[i].own)
+		if (choices->rows[i].assigned_count)
 			whole &= print_line(choices, &choices->rows[i]);
 	return whole;
 }

@@ -7,7 +7,7 @@
 #include <err.h>
 
 #include "map/formats.h"
-#include "output/text.h"
+#include "common/text.h"
 
 /* What Mooncake's builds call a GPU's memory. */
 static const char *const prefixes[GPU_VENDOR_COUNT] = {
@@ -77,8 +77,9 @@ static bool add_gpu(const struct matrix *matrix, size_t number)
 	}
 	entry = add_entry(matrix, prefix, (int) number);
 	for (size_t i = 0; i < matrix->choices->machine->nic_count; i++)
-		if (is_used(matrix, row->order->ranks[i].nic))
-			add_nic(entry, row->order->ranks[i].nic, i < row->own);
+		if (is_used(matrix, row->ranking->candidates[i].nic))
+			add_nic(entry, row->ranking->candidates[i].nic,
+				i < row->assigned_count);
 	return true;
 }
 

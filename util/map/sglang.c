@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* --disaggregation-ib-device: a comma list of NICs for each GPU's number. */
 #include "map/formats.h"
-#include "output/text.h"
+#include "common/text.h"
 
 /* NULL if a name will not do. */
 static json_t *own_nics(const struct choice *row)
@@ -12,8 +12,8 @@ static json_t *own_nics(const struct choice *row)
 	bool fits = true;
 	json_t *list;
 
-	for (size_t i = 0; fits && i < row->own; i++) {
-		const struct nic *nic = row->order->ranks[i].nic;
+	for (size_t i = 0; fits && i < row->assigned_count; i++) {
+		const struct nic *nic = row->ranking->candidates[i].nic;
 
 		fits = map_fits_list(nic, "SGLang") &&
 		       map_fits_json(nic, "SGLang");

@@ -3,7 +3,7 @@
 #include <err.h>
 
 #include "map/formats.h"
-#include "output/text.h"
+#include "common/text.h"
 
 /* vLLM turns an address into the first name there, and puts that in lists. */
 static bool can_address(const struct machine *machine, const struct nic *nic)
@@ -36,14 +36,14 @@ bool map_for_vllm(const struct choices *choices)
 
 	/* A worker whose GPU is not in the map fails. */
 	for (const struct choice *row = choices->rows; row < end; row++) {
-		if (!row->own && row->number == UNKNOWN)
+		if (!row->assigned_count && row->number == UNKNOWN)
 			continue;
 		if (!map_has_nic(row) ||
 		    !can_address(choices->machine, choice_first(row)))
 			return false;
 	}
 	for (const struct choice *row = choices->rows; row < end; row++)
-		if (row->own)
+		if (row->assigned_count)
 			printf("%s%s=%s", pairs++ ? "," : "",
 			       pci_text(row->gpu->addr).text,
 			       pci_text(choice_first(row)->addr).text);

@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "model/machine.h"
+#include "read/job/launcher.h"
+
+static const char *const rank_variables[LAUNCHER_COUNT] = {
+	[LAUNCHER_TORCHRUN] = "LOCAL_RANK",
+	[LAUNCHER_OPEN_MPI] = "OMPI_COMM_WORLD_LOCAL_RANK",
+	[LAUNCHER_MVAPICH] = "MV2_COMM_WORLD_LOCAL_RANK",
+	[LAUNCHER_HYDRA] = "MPI_LOCALRANKID",
+	[LAUNCHER_PALS] = "PALS_LOCAL_RANKID",
+	[LAUNCHER_PMI] = "PMI_LOCAL_RANK",
+	[LAUNCHER_FLUX] = "FLUX_TASK_LOCAL_ID",
+	[LAUNCHER_SLURM] = "SLURM_LOCALID",
+};
+
+int launcher_number(const char *variable)
+{
+	int value;
+
+	return span_to_int(span_trim(span_of(secure_getenv(variable))),
+			   &value) ?
+		       value :
+		       UNKNOWN;
+}
+
+int launcher_rank(enum launcher launcher)
+{
+	return launcher_number(rank_variables[launcher]);
+}
+
+int read_local_rank(void)
+{
+	int rank = UNKNOWN;
+
+	for (enum launcher i = 0; i < LAUNCHER_COUNT && rank == UNKNOWN; i++)
+		rank = launcher_rank(i);
+	return rank;
+}
+
+void read_process(struct process *process)
+{
+	process->local_rank = read_local_rank();
+	process->pid = (unsigned int) getpid();
+
+	/* The main thread's, so that every thread gets the same answer. */
+	if (sched_getaffinity(getpid(), sizeof(process->binding.bits),
+			      process->binding.bits))
+		process->binding = (struct cpuset){0};
+}

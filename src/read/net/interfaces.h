@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* A NIC's network interfaces, and the bond that may lie behind them. */
+#ifndef NICAFF_READ_NET_INTERFACES_H
+#define NICAFF_READ_NET_INTERFACES_H
+
+#include "read/reader.h"
+
+void interface_add(struct reader *reader, struct nic *nic, struct span name);
+
+/* 0 if unknown.  Each read takes the kernel's RTNL lock. */
+uint64_t interface_mbps(struct reader *reader, const char *interface);
+
+/* Reads those that an RDMA device's speed depends on. */
+void read_interfaces(struct reader *reader, struct nic *nic);
+
+/* Adds the VLANs, bridges and macvlans that run on the NIC. */
+void read_upper_interfaces(struct reader *reader, struct nic *nic);
+
+#endif

@@ -1,0 +1,114 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+#include "read/pci/health.h"
+#include "read/sysfs.h"
+#include "read/pci/tree.h"
+
+/* An idle GPU slows its own link down to this or less. */
+#define IDLE_GPU_MTS 5000
+
+enum link_health link_health(struct pcie_link link, struct pcie_link max,
+			     bool leads_to_gpu)
+{
+	if (!link.mts || (link.mts >= max.mts && link.lanes >= max.lanes))
+		return LINK_SOUND;
+	return leads_to_gpu && link.mts < max.mts && link.mts <= IDLE_GPU_MTS ?
+		       LINK_IDLE :
+		       LINK_DEGRADED;
+}
+
+/* The first four groups of a GID, which verbs also takes as the fabric. */
+static uint64_t read_gid_prefix(struct reader *reader, const struct nic *nic)
+{
+	uint64_t prefix = 0, group;
+	struct span gid;
+	char buf[48];
+
+	gid = sysfs_text(reader, buf, sizeof(buf),
+			 SYS_RDMA "/%s/ports/%d/gids/0", nic->name, nic->port);
+	for (int i = 0; i < 4; i++) {
+		if (!span_take_number(&gid, 16, UINT16_MAX, &group) ||
+		    !span_skip(&gid, ":"))
+			return 0;
+		prefix = prefix << 16 | group;
+	}
+	return prefix;
+}
+
+static struct pcie_link lesser_end(struct pcie_link own, struct pcie_link port)
+{
+	if (port.mts && port.mts < own.mts)
+		own.mts = port.mts;
+	if (port.lanes && port.lanes < own.lanes)
+		own.lanes = port.lanes;
+	return own;
+}
+
+/* A card can be no faster than the port above it. */
+static struct pcie_link read_max_link(struct reader *reader, pci_addr_t addr)
+{
+	return lesser_end(sysfs_pcie_link(reader, addr, "max"),
+			  sysfs_pcie_link(reader, addr, "../max"));
+}
+
+static bool is_worse(const struct uplink *a, const struct uplink *b,
+		     bool is_gpu)
+{
+	enum link_health of_a = link_health(a->link, a->max_link, is_gpu);
+	enum link_health of_b = link_health(b->link, b->max_link, is_gpu);
+
+	return of_a != of_b ? of_a > of_b :
+			      pcie_mbps(a->link) < pcie_mbps(b->link);
+}
+
+/*
+ * A switch is two bridges with no link between them, so every second bridge
+ * above a card is the lower end of a link.  The path is read anew, because a
+ * topology file may have replaced the one in the model.
+ */
+static struct uplink read_uplink(struct reader *reader, pci_addr_t addr,
+				 bool is_gpu)
+{
+	struct device device = {.addr = addr};
+	struct uplink worst = {0};
+
+	if (addr != PCI_NONE)
+		read_path_from_sysfs(reader, &device);
+
+	/* The path begins with the host bridge and a root port. */
+	for (size_t depth = device.place.depth; depth >= 4; depth -= 2) {
+		pci_addr_t bridge = device.place.path[depth - 2];
+		struct uplink uplink = {
+			.bridge = bridge,
+			.link = lesser_end(
+				sysfs_pcie_link(reader, bridge, "current"),
+				sysfs_pcie_link(reader, bridge, "../current")),
+			.max_link = read_max_link(reader, bridge),
+		};
+
+		if (uplink.link.mts &&
+		    (!worst.link.mts || is_worse(&uplink, &worst, is_gpu)))
+			worst = uplink;
+	}
+	return worst;
+}
+
+void read_health(struct reader *reader)
+{
+	struct machine *machine = reader->machine;
+
+	for (size_t i = 0; i < machine->nic_count; i++) {
+		struct nic *nic = &machine->nics[i];
+
+		nic->max_link = read_max_link(reader, nic->physfn);
+		nic->uplink = read_uplink(reader, nic->physfn, false);
+		nic->gid_prefix = read_gid_prefix(reader, nic);
+	}
+	for (size_t i = 0; i < machine->gpu_count; i++) {
+		struct gpu *gpu = &machine->gpus[i];
+
+		gpu->model = sysfs_pci_model(reader, gpu->addr);
+		gpu->uplink = read_uplink(reader, gpu->addr, true);
+		gpu->link = sysfs_pcie_link(reader, gpu->addr, "current");
+		gpu->max_link = read_max_link(reader, gpu->addr);
+	}
+}

@@ -1,0 +1,74 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* capture: saves the machine for --from. */
+#include <err.h>
+#include <string.h>
+
+#include "common/capture/capture.h"
+#include "common/commands.h"
+#include "common/text.h"
+
+/* A file that --from would refuse is of no use. */
+static bool can_be_read(const char *json)
+{
+	struct file_text text = {need_memory(strdup(json)), strlen(json)};
+	struct machine machine = {0};
+	struct process process = {0};
+	struct capture_error error;
+	int ret = need_resources(
+		capture_parse(&text, &machine, &process, &error));
+
+	if (ret)
+		warnx("this node is too large to capture: %s",
+		      printable(error.text).text);
+	free(text.data);
+	free(process.gpus);
+	machine_free(&machine);
+	return !ret;
+}
+
+static bool save(const char *json, const char *path)
+{
+	FILE *out = strcmp(path, "-") != 0 ? fopen(path, "we") : stdout;
+
+	if (out)
+		fprintf(out, "%s\n", json);
+	if (out == stdout || (out && !(ferror(out) | fclose(out))))
+		return true;
+	warn("cannot write %s", printable(path).text);
+	return false;
+}
+
+static int run_capture(struct invocation *invocation)
+{
+	struct snapshot *snapshot = &invocation->snapshot;
+	struct target target;
+	bool saved;
+	char *json;
+
+	need_resources(settings_give(&snapshot->config.settings, SETTING_POLICY,
+				     "auto"));
+	invocation_need_machine(invocation);
+	if (snapshot->config.settings.values[SETTING_DEVICE])
+		invocation_find_target(invocation, &target);
+
+	json = capture_text(&snapshot->machine, &snapshot->process,
+			    option_value(&invocation->options, "subnets"));
+	saved = can_be_read(json) &&
+		save(json, invocation->options.operands[0]);
+	free(json);
+	return saved ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+static const struct command_option options[] = {
+	{"subnets", NULL, "add the NICs' subnets, for compare's rails"},
+	{0},
+};
+
+const struct command capture_command = {
+	.name = "capture",
+	.operands = OPERANDS_ONE,
+	.operand = "FILE",
+	.help = "save the node for --from (- for standard output)",
+	.options = options,
+	.run = run_capture,
+};

@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* The model as a file.  docs/formats.md describes it. */
+#ifndef NICAFF_UTIL_COMMON_CAPTURE_CAPTURE_H
+#define NICAFF_UTIL_COMMON_CAPTURE_CAPTURE_H
+
+#include "base/file.h"
+#include "model/machine.h"
+#include "model/process.h"
+
+#define CAPTURE_FORMAT "nicaff-capture"
+#define CAPTURE_VERSION 1
+
+#define CAPTURE_MAX_MIB 16
+#define CAPTURE_MAX_GPUS 1024
+#define CAPTURE_MAX_NICS 4096
+#define CAPTURE_MAX_NUMAS 1024
+#define CAPTURE_MAX_ITEMS 16384 /* in any other list */
+
+/* What a file that was refused seems to be. */
+enum capture_guess {
+	GUESS_NOTHING,
+	GUESS_CAPTURE,
+	GUESS_OTHER_JSON,
+};
+
+struct capture_error {
+	char text[320];
+	enum capture_guess guess;
+};
+
+extern const char *const capture_numberings[NUMBERING_COUNT];
+extern const char *const capture_addresses[ADDRESS_KIND_COUNT];
+extern const char *const capture_namings[NAMING_COUNT];
+
+/*
+ * These fill an empty machine and process, which the caller frees even on
+ * failure.  They return 0, a resource error, or -FI_EINVAL with the
+ * cause in error.
+ */
+int capture_parse(struct file_text *text, struct machine *machine,
+		  struct process *process, struct capture_error *error);
+
+/* "-" is standard input. */
+int capture_load(const char *path, struct machine *machine,
+		 struct process *process, struct capture_error *error);
+
+/* Without whatever would identify the machine.  The caller frees it. */
+char *capture_text(const struct machine *machine, const struct process *process,
+		   bool with_subnets);
+
+#endif

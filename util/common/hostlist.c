@@ -1,0 +1,148 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/array.h"
+#include "common/hostlist.h"
+#include "common/fatal.h"
+#include "common/text.h"
+
+#define MAX_DIGITS 18
+
+/* The number that varies is seldom further from the end, as in n01-ib0.pod2. */
+#define NUMBERS_TRIED 4
+
+struct host {
+	const char *name;
+	size_t start, digits; /* of its number; none if it does not fold */
+	uint64_t number;
+};
+
+static bool is_digit(char c)
+{
+	return c >= '0' && c <= '9';
+}
+
+/* At its last number but skip, or else its first. */
+static struct host split(const char *name, size_t skip)
+{
+	struct host host = {.name = name};
+	size_t at = strlen(name);
+
+	for (size_t i = 0; i <= skip; i++) {
+		size_t end;
+
+		while (at && !is_digit(name[at - 1]))
+			at--;
+		for (end = at; at && is_digit(name[at - 1]);)
+			at--;
+		if (end > at)
+			host = (struct host){name, at, end - at, 0};
+	}
+
+	/* Brackets around such a name's number would read as something else. */
+	if (!host.digits || host.digits > MAX_DIGITS || strpbrk(name, "[], "))
+		return (struct host){.name = name, .start = strlen(name)};
+	host.number = strtoull(name + host.start, NULL, 10);
+	return host;
+}
+
+static const char *suffix_of(const struct host *host)
+{
+	return host->name + host->start + host->digits;
+}
+
+static int by_pattern(const struct host *a, const struct host *b)
+{
+	int order = memcmp(a->name, b->name,
+			   a->start < b->start ? a->start : b->start);
+
+	if (order || a->start != b->start)
+		return order ? order : COMPARE(a->start, b->start);
+	if (!a->digits != !b->digits)
+		return COMPARE(a->digits, b->digits);
+	return strcmp(suffix_of(a), suffix_of(b));
+}
+
+static int by_number(const void *left, const void *right)
+{
+	const struct host *a = left, *b = right;
+	int order = by_pattern(a, b);
+
+	if (order)
+		return order;
+	return a->digits != b->digits ? COMPARE(a->digits, b->digits) :
+					COMPARE(a->number, b->number);
+}
+
+/* 10 follows 9 and 100 follows 099, but 02 does not follow 1. */
+static bool follows(const struct host *a, const struct host *b)
+{
+	return b->number == a->number + 1 &&
+	       (a->digits == b->digits || b->name[b->start] != '0');
+}
+
+static void print_ranges(FILE *out, const struct host *hosts, size_t count)
+{
+	for (size_t first = 0, last; first < count; first = last + 1) {
+		for (last = first; last + 1 < count &&
+				   follows(&hosts[last], &hosts[last + 1]);)
+			last++;
+		fprintf(out, "%s%0*" PRIu64, first ? "," : "",
+			(int) hosts[first].digits, hosts[first].number);
+		if (last > first)
+			fprintf(out, "-%0*" PRIu64, (int) hosts[last].digits,
+				hosts[last].number);
+	}
+}
+
+static char *fold(const struct host *hosts, size_t count)
+{
+	char *text = NULL, *prefix;
+	size_t size, end;
+	FILE *out = need_memory(open_memstream(&text, &size));
+
+	for (size_t first = 0; first < count; first = end) {
+		for (end = first + 1; end < count && hosts[first].digits &&
+				      !by_pattern(&hosts[first], &hosts[end]);)
+			end++;
+		fputs(first ? "," : "", out);
+		if (end == first + 1) {
+			fputs(printable(hosts[first].name).text, out);
+			continue;
+		}
+		prefix = need_memory(
+			strndup(hosts[first].name, hosts[first].start));
+		fprintf(out, "%s[", printable(prefix).text);
+		print_ranges(out, hosts + first, end - first);
+		fprintf(out, "]%s", printable(suffix_of(&hosts[first])).text);
+		free(prefix);
+	}
+	fclose(out);
+	return need_memory(text);
+}
+
+char *hostlist_fold(const char *const *names, size_t count)
+{
+	char *shortest = NULL;
+	struct host *hosts;
+
+	need_memory(ARRAY_NEW(hosts, count));
+	for (size_t skip = 0; skip < NUMBERS_TRIED; skip++) {
+		char *text;
+
+		for (size_t i = 0; i < count; i++)
+			hosts[i] = split(names[i], skip);
+		qsort(hosts, count, sizeof(*hosts), by_number);
+		text = fold(hosts, count);
+		if (shortest && strlen(shortest) <= strlen(text)) {
+			free(text);
+			continue;
+		}
+		free(shortest);
+		shortest = text;
+	}
+	free(hosts);
+	return shortest;
+}

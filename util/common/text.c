@@ -1,0 +1,202 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "common/fatal.h"
+#include "common/paragraph.h"
+#include "common/table.h"
+#include "common/text.h"
+
+static const struct {
+	const char *cell, *json;
+} distance_names[DISTANCE_KIND_COUNT] = {
+	[DISTANCE_SWITCH] = {"PIX", "switch"},
+	[DISTANCE_HOST_BRIDGE] = {"PHB", "host-bridge"},
+	[DISTANCE_NUMA] = {"NODE", "numa"},
+	[DISTANCE_PACKAGE] = {"SYS", "package"},
+	[DISTANCE_SYSTEM] = {"SYS", "machine"},
+	[DISTANCE_UNKNOWN] = {"?", "unknown"},
+};
+
+struct printable printable(const char *text)
+{
+	json_t *utf8 = json_string(text);
+	struct printable out = {""};
+	bool in_c1 = false;
+	size_t len = 0;
+
+	for (; *text && len + sizeof("\\xff") < sizeof(out.text); text++) {
+		unsigned char c = (unsigned char) *text;
+
+		/* Both bytes of U+0080 to U+009F. */
+		in_c1 = c == 0xc2 ? (unsigned char) text[1] <= 0x9f :
+				    in_c1 && c >= 0x80 && c <= 0x9f;
+		if (c < ' ' || c == 0x7f || in_c1 || (c > 0x7f && !utf8))
+			len += (size_t) sprintf(out.text + len, "\\x%02x", c);
+		else
+			out.text[len++] = *text;
+	}
+	json_decref(utf8);
+	return out;
+}
+
+json_t *json_of_name(const char *name)
+{
+	json_t *value;
+
+	if (!name || !*name)
+		return json_null();
+	value = json_string(name);
+	return value ? value : json_string(printable(name).text);
+}
+
+json_t *json_of_pci(pci_addr_t addr)
+{
+	return addr == PCI_NONE ? json_null() :
+				  json_string(pci_text(addr).text);
+}
+
+json_t *json_of_id(int id)
+{
+	return id == UNKNOWN ? json_null() : json_integer(id);
+}
+
+json_t *json_of_gbps(uint64_t mbps)
+{
+	if (mbps % 1000)
+		return json_real((double) mbps / 1000);
+	return mbps ? json_integer((json_int_t) (mbps / 1000)) : json_null();
+}
+
+json_t *json_of_interfaces(const struct nic *nic)
+{
+	json_t *names = json_array();
+
+	for (size_t i = 0; i < nic->interface_count; i++)
+		json_array_append_new(names,
+				      json_of_name(nic->interfaces[i].name));
+	return names;
+}
+
+json_t *json_of_bond(const struct bond *bond)
+{
+	json_t *members;
+
+	if (!bond->name[0])
+		return json_null();
+	members = json_array();
+	for (size_t i = 0; i < bond->member_count; i++)
+		json_array_append_new(
+			members, json_pack("{s:o, s:b}", "name",
+					   json_of_name(bond->members[i].name),
+					   "up", bond->members[i].up));
+	return json_pack("{s:o, s:I, s:b, s:o}", "name",
+			 json_of_name(bond->name), "mbps",
+			 (json_int_t) bond->mbps, "shared", bond->shared,
+			 "members", members);
+}
+
+json_t *json_of_distance(const struct nic *nic, struct distance distance)
+{
+	return json_pack("{s:o, s:s, s:o}", "nic", json_of_name(nic->name),
+			 "distance", distance_names[distance.kind].json,
+			 "steps",
+			 json_of_id(distance.kind == DISTANCE_SWITCH ?
+					    (int) distance.steps :
+					    UNKNOWN));
+}
+
+json_t *json_of_first_nics(const struct nic_ranking *ranking, size_t count)
+{
+	json_t *names = json_array();
+
+	for (size_t i = 0; i < count; i++)
+		json_array_append_new(
+			names, json_of_name(ranking->candidates[i].nic->name));
+	return names;
+}
+
+void json_print(json_t *value, FILE *out)
+{
+	json_dumpf(need_memory(value), out,
+		   JSON_INDENT(2) | JSON_REAL_PRECISION(10));
+	fputc('\n', out);
+	json_decref(value);
+}
+
+struct cell cell_of_id(int id)
+{
+	struct cell cell = {"-"};
+
+	if (id != UNKNOWN)
+		snprintf(cell.text, sizeof(cell.text), "%d", id);
+	return cell;
+}
+
+struct cell cell_of_gbps(uint64_t mbps)
+{
+	struct cell cell;
+
+	snprintf(cell.text, sizeof(cell.text), "%s",
+		 mbps ? decimal_text(mbps).text : "-");
+	return cell;
+}
+
+struct cell cell_of_distance(struct distance distance)
+{
+	struct cell cell;
+
+	strcpy(cell.text, distance.steps > STEPS_PER_SWITCH ?
+				  "PXB" :
+				  distance_names[distance.kind].cell);
+	return cell;
+}
+
+char *list_of_assigned_nics(const struct nic_ranking *ranking)
+{
+	char *text = NULL;
+	size_t size;
+	FILE *out = need_memory(open_memstream(&text, &size));
+
+	for (size_t i = 0; i < ranking->assigned_count; i++)
+		fprintf(out, " %s",
+			printable(ranking->candidates[i].nic->name).text);
+	fclose(out);
+	return need_memory(text);
+}
+
+char *list_of_set(const struct cpuset *set)
+{
+	char *text = NULL;
+	size_t size;
+	FILE *out = need_memory(open_memstream(&text, &size));
+
+	for (unsigned int first = cpuset_next(set, 0), last; first < CPUSET_MAX;
+	     first = cpuset_next(set, last + 1)) {
+		for (last = first; cpuset_has(set, last + 1);)
+			last++;
+		fprintf(out, "%s%u", ftell(out) ? "," : "", first);
+		if (last > first)
+			fprintf(out, "-%u", last);
+	}
+	fclose(out);
+	return need_memory(text);
+}
+
+const char *nic_state(const struct nic *nic)
+{
+	if (!nic->up)
+		return "down";
+	if (nic->excluded)
+		return "excluded";
+	return nic->inaccessible ? "withheld" : "up";
+}
+
+void print_address_reports(const struct reports *reports)
+{
+	for (size_t i = 0; i < reports->count; i++)
+		if (reports->items[i].id == REPORT_NO_ADDRESS)
+			print_wrapped(stdout, 0, "%s.",
+				      printable(reports->items[i].cause).text);
+}

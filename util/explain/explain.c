@@ -1,0 +1,205 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* explain: one target's order, with its reasons. */
+#include "common/commands.h"
+#include "common/paragraph.h"
+#include "common/text.h"
+#include "policy/policy.h"
+#include "policy/reason.h"
+
+static bool is_bound_to(const struct plan *plan, int package)
+{
+	const struct machine *machine = plan->input.machine;
+
+	for (size_t i = 0; i < machine->numa_count; i++)
+		if (machine->numas[i].package == package &&
+		    cpuset_intersects(&machine->numas[i].cpus,
+				      &plan->input.process->binding))
+			return true;
+	return false;
+}
+
+/*
+ * If the process may run on neither its device's socket nor its NIC's, the CPUs
+ * nearest to the device, which the caller frees.  Otherwise NULL.
+ */
+static char *better_cpus(const struct plan *plan)
+{
+	const struct machine *machine = plan->input.machine;
+	const struct place *place = machine_place(machine, plan->target.addr);
+	const struct place *nic =
+		machine_place(machine, plan->chosen->candidates->nic->addr);
+	const struct numa_node *own = machine_numa(machine, place->numa);
+	struct cpuset cpus = {0};
+
+	if (place->package == UNKNOWN ||
+	    cpuset_is_empty(&plan->input.process->binding) ||
+	    is_bound_to(plan, place->package) ||
+	    is_bound_to(plan, nic->package) || is_bound_to(plan, UNKNOWN))
+		return NULL;
+
+	/* A NUMA node may have no CPUs. */
+	for (const struct numa_node *numa = machine->numas;
+	     numa < machine->numas + machine->numa_count; numa++)
+		if (own ? numa == own : numa->package == place->package)
+			CPU_OR_S(sizeof(cpus), cpus.bits, cpus.bits,
+				 numa->cpus.bits);
+	return cpuset_is_empty(&cpus) ? NULL : list_of_set(&cpus);
+}
+
+static void print_heading(const struct plan *plan)
+{
+	pci_addr_t addr = plan->target.addr;
+	char meaning[32] = "";
+
+	if (plan->target.kind != TARGET_PCI)
+		text_append(meaning, sizeof(meaning), " (%s)",
+			    addr == PCI_NONE ? "this process's CPUs" :
+					       pci_text(addr).text);
+	print_wrapped(stdout, 0, "The %s policy's ranking for %s%s:",
+		      plan->input.policy->name,
+		      printable(plan->input.config->target).text, meaning);
+	putchar('\n');
+}
+
+static void print_place(const struct plan *plan, size_t index)
+{
+	const struct nic_candidate *candidate =
+		&plan->chosen->candidates[index];
+	const struct nic *nic = candidate->nic;
+
+	print_wrapped(stdout, 4, "%2zu. %s: %s%s%s from %s", index + 1,
+		      printable(nic->name).text,
+		      candidate->assigned_place ? "its own, " : "",
+		      nic_mbps(nic) ? decimal_text(nic_mbps(nic)).text :
+				      "speed",
+		      nic_mbps(nic) ? " Gb/s" : "", nic_speed_origin(nic));
+	print_wrapped(stdout, 4, "    %s",
+		      ranking_reason(plan, plan->chosen, index).text);
+}
+
+static void print_libfabrics_choice(const struct plan *for_libfabric)
+{
+	char *names = list_of_assigned_nics(for_libfabric->chosen);
+
+	putchar('\n');
+	print_address_reports(&for_libfabric->reports);
+	print_wrapped(stdout, 4, "In libfabric's lists its own are%s.", names);
+	free(names);
+}
+
+static void print_binding(const struct plan *plan)
+{
+	char *cpus = better_cpus(plan);
+
+	if (!cpus)
+		return;
+	print_wrapped(stdout, 0,
+		      "This process is bound to another socket than its %s and "
+		      "NIC.  Bind it to CPUs",
+		      machine_gpu(plan->input.machine, plan->target.addr) ?
+			      "GPU" :
+			      "device");
+	print_wrapped(stdout, 4, "    %s", cpus);
+	putchar('\n');
+	free(cpus);
+}
+
+static void print_text(const struct plan *plan,
+		       const struct plan *for_libfabric)
+{
+	if (plan->chosen->in_other_pod)
+		puts("This pod may not open the GPU, so no NIC is set aside "
+		     "for it.\n");
+	else
+		print_binding(plan);
+	print_heading(plan);
+	for (size_t i = 0; i < plan->input.machine->nic_count; i++)
+		print_place(plan, i);
+	if (for_libfabric->chosen)
+		print_libfabrics_choice(for_libfabric);
+}
+
+static json_t *rank_json(const struct plan *plan, size_t index)
+{
+	static const char *const sources[] = {
+		[SPEED_OVERRIDE] = "override",	 [SPEED_BOND] = "bond",
+		[SPEED_INTERFACE] = "interface", [SPEED_PORT] = "port",
+		[SPEED_UNKNOWN] = "unknown",
+	};
+	const struct nic_candidate *candidate =
+		&plan->chosen->candidates[index];
+	json_t *object = json_of_distance(candidate->nic, candidate->distance);
+	json_t *more = json_pack(
+		"{s:b, s:s, s:o, s:s, s:s}", "own",
+		candidate->assigned_place > 0, "state",
+		nic_state(candidate->nic), "gbps",
+		json_of_gbps(nic_mbps(candidate->nic)), "speed_source",
+		sources[nic_speed_source(candidate->nic)], "reason",
+		ranking_reason(plan, plan->chosen, index).text);
+
+	json_object_update(object, more);
+	json_decref(more);
+	return object;
+}
+
+static json_t *ranking_json(const struct plan *plan)
+{
+	json_t *candidates;
+
+	if (!plan->chosen)
+		return json_null();
+	candidates = json_array();
+	for (size_t i = 0; i < plan->input.machine->nic_count; i++)
+		json_array_append_new(candidates, rank_json(plan, i));
+	return candidates;
+}
+
+static void print_json(const struct plan *plan,
+		       const struct plan *for_libfabric)
+{
+	char *cpus = better_cpus(plan);
+
+	json_print(json_pack("{s:s, s:o, s:o, s:s?, s:o, s:o}", "policy",
+			     plan->input.policy->name, "target",
+			     json_of_name(plan->input.config->target), "pci",
+			     json_of_pci(plan->target.addr), "bind_to_cpus",
+			     cpus, "ranking", ranking_json(plan),
+			     "libfabric_ranking", ranking_json(for_libfabric)),
+		   stdout);
+	free(cpus);
+}
+
+static int run_explain(struct invocation *invocation)
+{
+	struct plan plan, for_libfabric = {0};
+	bool answered;
+
+	invocation_need_machine(invocation);
+	answered = invocation_plan(invocation, &plan);
+	if (answered) {
+		need_resources(plan_make_for_libfabric(&for_libfabric, &plan));
+		if (option_value(&invocation->options, "json"))
+			print_json(&plan, &for_libfabric);
+		else
+			print_text(&plan, &for_libfabric);
+		invocation_note_idle_plugin(invocation);
+	}
+	plan_free(&for_libfabric);
+	plan_free(&plan);
+	return answered ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+static const struct command_option options[] = {
+	JSON_OPTION,
+	FROM_OPTION,
+	{0},
+};
+
+const struct command explain_command = {
+	.name = "explain",
+	.operands = OPERANDS_TARGET,
+	.operand = "[TARGET]",
+	.help = "the ranking for a target, with its reasons",
+	.options = options,
+	.run = run_explain,
+};

@@ -1,0 +1,68 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+#include "common/choices.h"
+#include "common/text.h"
+#include "policy/policy.h"
+
+static json_t *row_json(const struct choices *choices, const struct choice *row)
+{
+	const struct nic_ranking *other = row->for_libfabric;
+	json_t *object, *more;
+	json_t *distances = json_array();
+
+	for (size_t i = 0; i < choices->machine->nic_count; i++)
+		json_array_append_new(
+			distances,
+			json_of_distance(
+				choices->nics[i],
+				choice_candidate(choices, row, choices->nics[i])
+					->distance));
+	if (row->gpu)
+		object = json_pack("{s:o, s:o, s:s}", "pci",
+				   json_of_pci(row->gpu->addr), "number",
+				   json_of_id(row->number), "vendor",
+				   gpu_vendor_names[row->gpu->vendor]);
+	else
+		object = json_object();
+	more = json_pack(
+		"{s:o, s:o, s:o, s:o, s:o}", "numa", json_of_id(row->numa),
+		"nic",
+		json_of_name(row->assigned_count ? choice_first(row)->name :
+						   NULL),
+		"nics", json_of_first_nics(row->ranking, row->assigned_count),
+		"libfabric_nics",
+		other ? json_of_first_nics(other, other->assigned_count) :
+			json_null(),
+		"distances", distances);
+	json_object_update(object, more);
+	json_decref(more);
+	return object;
+}
+
+static json_t *nic_json(const struct machine *machine, const struct nic *nic)
+{
+	return json_pack(
+		"{s:o, s:i, s:o, s:o, s:s, s:s, s:o, s:o, s:o}", "name",
+		json_of_name(nic->name), "port", nic->port, "pci",
+		json_of_pci(nic->addr), "numa",
+		json_of_id(machine_place(machine, nic->addr)->numa), "state",
+		nic_state(nic), "link_layer", link_layer_names[nic->link_layer],
+		"gbps", json_of_gbps(nic_mbps(nic)), "interfaces",
+		json_of_interfaces(nic), "bond", json_of_bond(&nic->bond));
+}
+
+void show_json(const struct choices *choices)
+{
+	json_t *gpus = json_array(), *numas = json_array(),
+	       *nics = json_array();
+
+	for (size_t i = 0; i < choices->count; i++)
+		json_array_append_new(choices->rows[i].gpu ? gpus : numas,
+				      row_json(choices, &choices->rows[i]));
+	for (size_t i = 0; i < choices->machine->nic_count; i++)
+		json_array_append_new(
+			nics, nic_json(choices->machine, choices->nics[i]));
+	json_print(json_pack("{s:s, s:o, s:o, s:o}", "policy",
+			     choices->policy->name, "gpus", gpus, "numa_nodes",
+			     numas, "nics", nics),
+		   stdout);
+}

@@ -1,0 +1,191 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* traffic's bars, and what they mean. */
+#include "traffic/loads.h"
+#include "common/paragraph.h"
+#include "common/table.h"
+#include "common/text.h"
+
+static const char full_bar[] = "####################";
+#define LONGEST_BAR (sizeof(full_bar) - 1)
+#define SHORTEST_BAR 5
+
+/* A word beside a NIC, which the legend explains. */
+enum mark {
+	MARK_NONE,
+	MARK_IDLE,
+	MARK_OUTSIDE,
+	MARK_SAME_WIRE,
+	MARK_STOPPED,
+	MARK_RESET,
+	MARK_VANISHED,
+	MARK_ABSENT,
+	MARK_COUNT,
+};
+
+static const struct {
+	const char *word, *meaning;
+} marks[MARK_COUNT] = {
+	[MARK_IDLE] = {"idle", "a GPU's own NIC, which carried next to nothing "
+			       "while another was busy"},
+	[MARK_OUTSIDE] = {"outside", "load on a NIC outside the plan: storage, "
+				     "or a job that does not follow the plan"},
+	[MARK_SAME_WIRE] = {"same wire", "another function of a port that the "
+					 "plan uses"},
+	[MARK_STOPPED] = {"stopped", "its 32-bit counter is full, so it may "
+				     "have carried more; perfquery -R clears "
+				     "that"},
+	[MARK_RESET] = {"reset", "its counters were reset meanwhile"},
+	[MARK_VANISHED] = {"vanished", "its counters went away meanwhile"},
+	[MARK_ABSENT] = {"uncounted", "its port has no counter of bytes or "
+				      "packets that is known here"},
+};
+
+static enum mark mark_of(const struct load *load)
+{
+	static const enum mark by_state[COUNT_STATE_COUNT] = {
+		[COUNT_STOPPED] = MARK_STOPPED,
+		[COUNT_RESET] = MARK_RESET,
+		[COUNT_VANISHED] = MARK_VANISHED,
+		[COUNT_ABSENT] = MARK_ABSENT,
+	};
+
+	if (load->verdict)
+		return load->verdict == VERDICT_IDLE ? MARK_IDLE : MARK_OUTSIDE;
+	if (load->busy && load->phys_port)
+		return MARK_SAME_WIRE;
+	return by_state[load->count.state];
+}
+
+static const char *note_of(const struct load *load)
+{
+	if (mark_of(load))
+		return marks[mark_of(load)].word;
+	return nic_is_usable(load->nic) ? "" : nic_state(load->nic);
+}
+
+/* Three figures and an SI prefix. */
+static void add_quantity(struct libscols_line *line, const struct load *load,
+			 double value, const char *unit)
+{
+	static const char *const prefixes[] = {"",  "k", "M", "G",
+					       "T", "P", "E"};
+	size_t power = 0;
+
+	if (!load_is_known(load)) {
+		table_add_cell(line, "-");
+		return;
+	}
+	for (; value >= 999.5 && power + 1 < ARRAY_SIZE(prefixes); power++)
+		value /= 1000;
+	table_add_cell(line, "%s%.*f %s%s",
+		       load->count.state == COUNT_STOPPED ? ">" : "",
+		       !power || value >= 99.95 ? 0 : 1 + (value < 9.995),
+		       value, prefixes[power], unit);
+}
+
+static void add_owners(struct libscols_line *line,
+		       const struct choices *choices, const struct nic *nic)
+{
+	struct cpuset numbers = {0};
+	bool owned = false;
+	char *list;
+
+	for (const struct choice *row = choices->rows;
+	     row < choices->rows + choices->count; row++) {
+		if (!choice_has(choices, row, nic))
+			continue;
+		owned = true;
+		if (row->number != UNKNOWN)
+			CPU_SET_S(row->number, sizeof(numbers), numbers.bits);
+	}
+	list = list_of_set(&numbers);
+	table_add_cell(line, "%s", *list ? list : owned ? "other" : "-");
+	free(list);
+}
+
+static void add_load(struct libscols_table *table, const struct loads *loads,
+		     const struct load *load, size_t longest_bar)
+{
+	struct libscols_line *line = table_add_line(table);
+	bool bytes = load->count.unit == UNIT_BYTES;
+	const char *note = note_of(load);
+	int bar = 0;
+
+	if (loads->choices->machine->gpu_count)
+		add_owners(line, loads->choices, load->nic);
+	table_add_cell(line, "%s", load->nic->name);
+	for (enum direction way = 0; way < DIRECTION_COUNT; way++)
+		add_quantity(line, load, (double) load->count.amounts[way],
+			     bytes ? "B" : "pkt");
+	add_quantity(line, load,
+		     (double) load_amount(load) * (bytes ? 8 : 1) /
+			     loads->seconds,
+		     bytes ? "b/s" : "pkt/s");
+
+	if (load->busy)
+		bar = 1 +
+		      (int) (load->share * (double) (longest_bar - 1) + 0.25);
+	table_add_cell(line, "%.*s%s%s", bar, full_bar, bar && *note ? " " : "",
+		       *note || bar ? note : "-");
+}
+
+static struct libscols_table *load_table(const struct loads *loads,
+					 size_t longest_bar)
+{
+	struct libscols_table *table = table_new();
+
+	if (loads->choices->machine->gpu_count)
+		table_add_column(table, "GPU", SCOLS_FL_RIGHT);
+	table_add_column(table, "NIC", 0);
+	table_add_column(table, "SENT", SCOLS_FL_RIGHT);
+	table_add_column(table, "RECEIVED", SCOLS_FL_RIGHT);
+	table_add_column(table, "RATE", SCOLS_FL_RIGHT);
+	table_add_column(table, "LOAD", 0);
+	for (size_t i = 0; i < loads->count; i++)
+		add_load(table, loads, &loads->items[i], longest_bar);
+	return table;
+}
+
+static void print_bars(const struct loads *loads, FILE *out)
+{
+	size_t longest_bar = LONGEST_BAR;
+	struct libscols_table *table = load_table(loads, longest_bar);
+
+	while (longest_bar > SHORTEST_BAR &&
+	       table_width(table) > table_screen_width()) {
+		scols_unref_table(table);
+		longest_bar -= SHORTEST_BAR;
+		table = load_table(loads, longest_bar);
+	}
+	scols_table_set_stream(table, out);
+	table_print(table);
+}
+
+static void print_legend(const struct loads *loads, FILE *out)
+{
+	bool seen[MARK_COUNT] = {false}, any_exact = false;
+
+	for (size_t i = 0; i < loads->count; i++) {
+		seen[mark_of(&loads->items[i])] = true;
+		any_exact |= loads->items[i].count.state == COUNT_EXACT;
+	}
+	for (enum mark mark = MARK_NONE + 1; mark < MARK_COUNT; mark++)
+		if (seen[mark])
+			print_wrapped(out, 11, "%-10s %s", marks[mark].word,
+				      marks[mark].meaning);
+	if (any_exact && !loads->any_busy)
+		print_wrapped(out, 0,
+			      "No NIC was seen to be busy.  TCP, shared memory "
+			      "and NVLink are not counted.");
+}
+
+void traffic_table(const struct loads *loads, FILE *out)
+{
+	print_wrapped(out, 0,
+		      "RDMA traffic in %.1f s.  The counters are the whole "
+		      "node's, not one job's.",
+		      loads->seconds);
+	fputc('\n', out);
+	print_bars(loads, out);
+	print_legend(loads, out);
+}
