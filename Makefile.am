@@ -1,9 +1,10 @@
 ACLOCAL_AMFLAGS = -I config
 
 AM_CPPFLAGS = -D_GNU_SOURCE -DPROVIDER_DIR='"$(providerdir)"' \
+	-DSYSCONF_DIR='"$(sysconfdir)"' \
 	-I$(srcdir)/include -I$(srcdir)/src -I$(srcdir)/util \
 	$(FABRIC_CFLAGS) $(EXPAT_CFLAGS) $(HWLOC_CFLAGS) $(SMARTCOLS_CFLAGS) \
-	$(JANSSON_CFLAGS) $(CMOCKA_CFLAGS)
+	$(JANSSON_CFLAGS) $(LIBNL_CFLAGS) $(CMOCKA_CFLAGS)
 AM_CFLAGS = -std=c11 -Wall -Wextra -Wshadow -Wmissing-prototypes \
 	-Wstrict-prototypes $(WERROR)
 

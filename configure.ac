@@ -25,6 +25,7 @@ AC_DEFUN([NICAFF_NEED],
   $2: install $3 (Debian) or $4 (RPM)m4_ifval([$5], [, or give $5])"])])
 
 NICAFF_NEED([FABRIC], [libfabric >= 1.17], [libfabric-dev], [libfabric-devel])
+NICAFF_NEED([LIBNL], [libnl-3.0], [libnl-3-dev], [libnl3-devel])
 NICAFF_NEED([EXPAT], [expat], [libexpat1-dev], [expat-devel])
 
 AC_ARG_WITH([hwloc],

@@ -3,26 +3,21 @@
 #include <rdma/fi_errno.h>
 
 #include "affinity.h"
+#include "caller.h"
 #include "config/params.h"
 #include "log.h"
-#include "policy/policy.h"
-#include "policy/reason.h"
+#include "policy/plan.h"
 #include "read/job/launcher.h"
-#include "policy/overrides.h"
 
-const char *affinity_start(struct affinity *affinity, const char *provider,
-			   setting_lookup *lookup)
+void affinity_start(struct affinity *affinity, const struct nic_kind *kind,
+		    setting_lookup *lookup)
 {
-	const char *policy;
-
-	affinity->provider.name = provider;
+	affinity->provider.name = kind->provider;
 	affinity->cache = (struct cache) CACHE_INIT(lookup, CONFIG_FOR_PLUGIN,
 						    log_warning);
 	affinity->cache.logger.arg = &affinity->provider;
-	cache_set_provider(&affinity->cache, provider);
+	cache_name_kind(&affinity->cache, kind);
 	param_define(&affinity->provider, SETTING_POLICY);
-	policy = lookup(provider, SETTING_POLICY);
-	return span_trim(span_of(policy)).len ? policy : NULL;
 }
 
 struct offer {
@@ -51,11 +46,13 @@ static void mark_not_in_provider(struct reader *reader, void *arg)
 }
 
 static void log_speeds(const struct affinity *affinity,
-		       const struct machine *machine)
+		       const struct snapshot *snapshot)
 {
+	const struct machine *machine = &snapshot->machine;
+
 	for (size_t i = 0; i < machine->nic_count; i++) {
 		const struct nic *nic = &machine->nics[i];
-		char line[256] = "";
+		char line[512] = "";
 
 		text_append(line, sizeof(line), "%s: ", nic->name);
 		if (nic_mbps(nic))
@@ -64,7 +61,7 @@ static void log_speeds(const struct affinity *affinity,
 		else
 			text_append(line, sizeof(line), "speed");
 		text_append(line, sizeof(line), " from %s",
-			    nic_speed_origin(nic));
+			    speed_reason(&snapshot->config, nic).text);
 		text_mask_controls(line);
 		log_info(&affinity->provider, line);
 	}
@@ -76,7 +73,7 @@ static void log_order(const struct affinity *affinity, const struct plan *plan)
 	char line[512];
 
 	snprintf(line, sizeof(line),
-		 "%s ranking for %s:", plan->input.policy->name,
+		 "%s ranking for %s:", policy_names[plan->input.policy],
 		 ranking->addr == PCI_NONE ? "cpu" :
 					     pci_text(ranking->addr).text);
 	log_info(&affinity->provider, line);
@@ -89,11 +86,13 @@ static void log_order(const struct affinity *affinity, const struct plan *plan)
 	}
 }
 
-static void log_summary(struct logger *logger, const struct config *config,
-			const struct plan *plan)
+static void log_summary(struct logger *logger, const struct plan *plan,
+			const struct list_order *order)
 {
-	struct reason line =
-		plan_summary(plan, read_local_rank(), config->limit);
+	int rank = plan->input.process ? plan->input.process->local_rank :
+					 read_local_rank();
+	struct sentence line =
+		plan_summary(order->slots ? plan : NULL, rank, order->limit);
 
 	if (log_is_new(logger, line.text) &&
 	    !span_is(span_of(secure_getenv(SUMMARY_VARIABLE)),
@@ -102,38 +101,29 @@ static void log_summary(struct logger *logger, const struct config *config,
 }
 
 static void announce(struct affinity *affinity, const struct snapshot *snapshot,
-		     const struct plan *plan)
+		     const struct decision *decision)
 {
-	struct logger *logger = cache_lock_logger(&affinity->cache);
+	struct logger *logger;
+	enum caller caller = CALLER_OTHER;
+	bool logs_info = log_takes_info(&affinity->provider);
 
+	if (snapshot->config.verbose || logs_info)
+		caller = caller_find();
+
+	logger = cache_lock_logger(&affinity->cache);
 	log_reports(logger, &snapshot->reports);
-	log_plan_reports(logger, plan);
+	log_plan_reports(logger, decision->plans[CALLER_OTHER]);
+	log_plan_reports(logger, decision->plans[CALLER_MPI]);
 	if (snapshot->config.verbose)
-		log_summary(logger, &snapshot->config, plan);
+		log_summary(logger, decision->plans[caller],
+			    &snapshot->orders[caller]);
 	cache_unlock_logger(&affinity->cache);
 
-	if (!log_takes_info(&affinity->provider))
+	if (!logs_info)
 		return;
-	log_speeds(affinity, &snapshot->machine);
-	if (snapshot->order.slots)
-		log_order(affinity, plan);
-}
-
-static int make_plan(struct snapshot *snapshot, struct plan *plan)
-{
-	struct plan_input input = snapshot_input(snapshot);
-	struct target target;
-	int ret = 0;
-
-	overrides_check(&input.config->overrides, input.machine, NULL,
-			&snapshot->reports);
-	input.target = &target;
-	if (input.policy && input.policy->plan &&
-	    !snapshot_find_target(snapshot, NULL, &target, &snapshot->reports))
-		ret = plan_make_for_list(plan, input);
-	if (!ret)
-		ret = list_order_init(&snapshot->order, input.machine, plan);
-	return snapshot->reports.incomplete ? -FI_ENOMEM : ret;
+	log_speeds(affinity, snapshot);
+	if (snapshot->orders[caller].slots)
+		log_order(affinity, decision->plans[caller]);
 }
 
 static void log_stock_order(struct affinity *affinity, int err)
@@ -150,21 +140,36 @@ static struct snapshot *decide(struct affinity *affinity,
 	struct snapshot_request request = {
 		.mark_not_in_provider = mark_not_in_provider, .arg = &offer};
 	struct snapshot *snapshot;
-	struct plan plan = {0};
+	struct decision decision = {0};
 	int ret = cache_read(&affinity->cache, request, &snapshot);
 
 	if (!ret)
-		ret = make_plan(snapshot, &plan);
+		ret = decision_make(&decision, snapshot);
 	if (ret) {
 		log_stock_order(affinity, ret);
 		cache_release(snapshot);
 		snapshot = NULL;
 	} else {
 		cache_share(&affinity->cache, snapshot);
-		announce(affinity, snapshot, &plan);
+		announce(affinity, snapshot, &decision);
 	}
-	plan_free(&plan);
+	decision_free(&decision);
 	return snapshot;
+}
+
+static void follow(struct affinity *affinity, const struct snapshot *snapshot,
+		   const char *node, const struct fi_info *hints,
+		   struct fi_info **list)
+{
+	const struct list_order *order = &snapshot->orders[CALLER_OTHER];
+
+	if (order->slots || snapshot->orders[CALLER_MPI].slots)
+		order = &snapshot->orders[caller_find()];
+
+	if (info_sort(list, order, SPEEDS_CORRECTED))
+		log_stock_order(affinity, -FI_ENOMEM);
+	else if (!info_call_names_address(node, hints))
+		info_limit(list, order, order->limit, hints);
 }
 
 void affinity_apply(struct affinity *affinity, const char *node,
@@ -178,11 +183,8 @@ void affinity_apply(struct affinity *affinity, const char *node,
 	if (!snapshot)
 		snapshot = decide(affinity, *list);
 
-	if (snapshot && info_sort(list, &snapshot->order, SPEEDS_CORRECTED))
-		log_stock_order(affinity, -FI_ENOMEM);
-	else if (snapshot && !info_call_names_address(node, hints))
-		info_limit(list, &snapshot->order, snapshot->config.limit,
-			   hints);
+	if (snapshot)
+		follow(affinity, snapshot, node, hints, list);
 	cache_release(snapshot);
 	pthread_setcancelstate(cancel_state, &cancel_state);
 }

@@ -5,7 +5,7 @@
 
 #include <rdma/providers/fi_prov.h>
 
-#include "core/cache.h"
+#include "core/core.h"
 
 struct affinity {
 	struct fi_provider provider; /* ours, as libfabric has it */
@@ -13,9 +13,9 @@ struct affinity {
 	struct cache cache;
 };
 
-/* Reads no setting yet but the policy, which it returns; NULL if unset. */
-const char *affinity_start(struct affinity *affinity, const char *provider,
-			   setting_lookup *lookup);
+/* Reads no setting yet, but lets the lookup ask for the policy. */
+void affinity_start(struct affinity *affinity, const struct nic_kind *kind,
+		    setting_lookup *lookup);
 
 /*
  * Corrects the speeds, and follows the plan.  The first call makes that; if the

@@ -3,7 +3,7 @@
 
 #include "base/signals.h"
 #include "log.h"
-#include "core/log.h"
+#include "core/core.h"
 
 bool log_takes_info(const struct fi_provider *provider)
 {

@@ -8,7 +8,7 @@
 #include "affinity.h"
 #include "config/params.h"
 #include "log.h"
-#include "policy/policy.h"
+#include "policy/plan.h"
 #include "read/sysfs.h"
 #include "stock.h"
 
@@ -138,11 +138,10 @@ static struct report not_attached(const struct nic_kind *kind,
 }
 
 /* Only someone who asked for an order needs to hear that there is none. */
-static bool will_be_missed(const struct nic_kind *kind, const char *policy_name)
+static bool will_be_missed(const struct nic_kind *kind, enum policy policy)
 {
-	const struct policy *policy = policy_find(policy_name);
-
-	return (!policy || policy->plan) && nic_kind_is_present(kind);
+	return policy != POLICY_NONE && policy != POLICY_OFF &&
+	       nic_kind_is_present(kind);
 }
 
 static struct fi_provider *attach(size_t index, const char *own_file)
@@ -150,13 +149,15 @@ static struct fi_provider *attach(size_t index, const char *own_file)
 	const struct nic_kind *kind = &nic_kinds[index];
 	struct wrapper *wrapper = &wrappers[index];
 	struct fi_provider *ours = &wrapper->affinity.provider;
-	const char *policy =
-		affinity_start(&wrapper->affinity, kind->provider, lookup);
 	struct report report;
+	enum policy policy;
 	struct stock stock;
+	bool is_set;
 
-	if (policy_find(policy) == policy_find("off") ||
-	    (kind->opt_in && (!policy || !nic_kind_is_present(kind))))
+	affinity_start(&wrapper->affinity, kind, lookup);
+	is_set = policy_look_up(kind->provider, lookup, &policy) > 0;
+	if (policy == POLICY_OFF ||
+	    (kind->opt_in && (!is_set || !nic_kind_is_present(kind))))
 		return NULL;
 
 	stock = stock_find(kind->provider, own_file);
@@ -204,14 +205,15 @@ static void decline_other_libfabric(void)
 
 	for (size_t i = 0; i < NIC_KIND_COUNT && !logged; i++) {
 		const struct nic_kind *kind = &nic_kinds[i];
+		enum policy policy;
 		struct report report = not_attached(
 			kind, (struct obstacle){
 				      "this program has a libfabric of its own",
 				      "make it use the shared libfabric.so.1"});
 
-		logged = will_be_missed(
-			kind, setting_from_environment(kind->provider,
-						       SETTING_POLICY));
+		policy_look_up(kind->provider, setting_from_environment,
+			       &policy);
+		logged = will_be_missed(kind, policy);
 		if (logged)
 			log_to_stderr(NULL, &report);
 	}

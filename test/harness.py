@@ -27,6 +27,8 @@ SETTINGS = {
     "exclude": "FI_VERBS_NIC_AFFINITY_EXCLUDE",
     "topology": "FI_VERBS_NIC_AFFINITY_TOPOLOGY",
     "network": "FI_VERBS_NIC_AFFINITY_NETWORK",
+    "rails": "FI_VERBS_NIC_AFFINITY_RAILS",
+    "site": "NICAFF_CONF",
     "tree": "FI_VERBS_NIC_AFFINITY_TREE",
     "verbose": "FI_VERBS_NIC_AFFINITY_VERBOSE",
     "speed": "FI_VERBS_NIC_SPEED",

@@ -118,6 +118,10 @@ struct file_error file_error(int err, unsigned int limit_mib)
 		snprintf(out.text, sizeof(out.text),
 			 "it is larger than the size limit of %u MiB",
 			 limit_mib);
+	else if (err == -ESPIPE)
+		snprintf(out.text, sizeof(out.text), "it is a pipe");
+	else if (err == -EILSEQ)
+		snprintf(out.text, sizeof(out.text), "it is not text");
 	else if (err == -ETIME)
 		snprintf(out.text, sizeof(out.text),
 			 "its writer did not finish within the limit of %d "

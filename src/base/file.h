@@ -13,6 +13,13 @@ struct file_text {
 	size_t len;
 };
 
+/* A file that is read once and kept, since it may be a pipe. */
+struct kept_file {
+	struct file_text text;
+	int error; /* from reading it */
+	char path[];
+};
+
 struct span file_span(struct file_text text);
 
 /*

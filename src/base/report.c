@@ -19,6 +19,7 @@ void report_add(struct reports *reports, enum report_id id, const char *remedy,
 	va_end(args);
 	text_mask_controls(report.cause);
 	snprintf(report.remedy, sizeof(report.remedy), "%s", remedy);
+	text_mask_controls(report.remedy);
 
 	for (size_t i = 0; i < reports->count; i++)
 		if (!strcmp(reports->items[i].cause, report.cause))

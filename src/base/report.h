@@ -17,13 +17,16 @@ enum report_id {
 	REPORT_NO_RDMA_DEVICE,
 	REPORT_UNKNOWN_LAYOUT,
 	REPORT_NO_ADDRESS,
+	REPORT_BAD_SITE_SETTING,
+	REPORT_NETWORK_DOWN,
+	REPORT_RAILS_APART,
 	REPORT_ID_COUNT,
 };
 
 struct report {
 	enum report_id id;
 	char cause[768];
-	char remedy[224];
+	char remedy[256];
 };
 
 struct reports {
@@ -40,7 +43,7 @@ void reports_free(struct reports *reports);
 bool report_is_node_wide(const struct report *report);
 
 struct report_line {
-	char text[1024];
+	char text[1032];
 };
 
 /* "cause; remedy" */

@@ -91,6 +91,15 @@ struct span span_take_until(struct span *span, const char *chars)
 	return head;
 }
 
+struct span span_take_line(struct span *span)
+{
+	struct span line = span_take_until(span, "\r\n");
+
+	span_skip(span, "\r");
+	span_skip(span, "\n");
+	return line;
+}
+
 bool span_next(struct span *rest, const char *separators, struct span *field)
 {
 	span_skip_any(rest, separators);

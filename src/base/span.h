@@ -33,6 +33,9 @@ void span_advance(struct span *span, size_t len);
 void span_skip_any(struct span *span, const char *chars);
 struct span span_take_until(struct span *span, const char *chars);
 
+/* Takes a line and its end, which is LF, CR or both. */
+struct span span_take_line(struct span *span);
+
 /* Takes the next field that is not empty; false when none is left. */
 bool span_next(struct span *rest, const char *separators, struct span *field);
 

@@ -16,6 +16,17 @@ void text_append(char *buf, size_t size, const char *fmt, ...)
 	va_end(args);
 }
 
+struct sentence sentence(const char *fmt, ...)
+{
+	struct sentence out;
+	va_list args;
+
+	va_start(args, fmt);
+	vsnprintf(out.text, sizeof(out.text), fmt, args);
+	va_end(args);
+	return out;
+}
+
 void text_mask_controls(char *text)
 {
 	for (unsigned char *c = (unsigned char *) text; *c; c++) {

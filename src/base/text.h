@@ -16,6 +16,13 @@
 void text_append(char *buf, size_t size, const char *fmt, ...)
 	PRINTF_LIKE(3, 4);
 
+/* Returned by value, so that it can stand in an argument list. */
+struct sentence {
+	char text[256];
+};
+
+struct sentence sentence(const char *fmt, ...) PRINTF_LIKE(1, 2);
+
 /* Makes each control character a "?", so that none can drive a terminal. */
 void text_mask_controls(char *text);
 

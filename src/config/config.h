@@ -6,12 +6,25 @@
 #include "config/map.h"
 #include "config/overrides.h"
 
-/* Stands for as many NICs as are the target's own. */
+enum policy {
+	POLICY_NONE,
+	POLICY_MANUAL,
+	POLICY_AUTO,
+	POLICY_OFF,
+	POLICY_INVALID, /* unknown, or it lacks its device or its map */
+};
+
+#define POLICY_NAMES "none, manual, auto or off"
+
+extern const char *const policy_names[POLICY_INVALID];
+
+/* Stands for as many NICs as the target is assigned. */
 #define LIMIT_ASSIGNED SIZE_MAX
 
-enum tree_source {
-	TREE_HWLOC,
-	TREE_SYSFS,
+enum rails_setting {
+	RAILS_SET_TO_ASK,
+	RAILS_SET_CONNECTED,
+	RAILS_SET_ISOLATED,
 };
 
 /* The plugin does what is set.  One who asks for an order always gets one. */
@@ -20,20 +33,33 @@ enum config_user {
 	CONFIG_FOR_QUESTIONS, /* auto for none, and gpu:rank for no device */
 };
 
-struct policy;
-
 struct config {
 	struct settings settings;
-	const struct policy
-		*policy;    /* NULL if it is unknown or lacks its map */
-	const char *target; /* as text; NULL if there is none */
-	size_t limit;	    /* 0 for all */
+
+	enum policy policy;
+	const char *target_text; /* NULL if there is no target */
+	struct target target;	 /* not yet resolved */
+	size_t limit;		 /* 0 for all */
+	bool has_limit;
+	enum rails_setting rails;
 	enum tree_source tree;
 	bool verbose;
 	struct overrides overrides;
 	struct map map;
+
 	unsigned int needs; /* parts of the machine, but for the target's */
 };
+
+/* NULL or empty text means none. */
+enum policy policy_parse(const char *text);
+bool policy_ranks_nics(enum policy policy);
+
+/*
+ * The policy that is set, before any other setting is read.  Returns whether
+ * there is one, or a resource error.
+ */
+int policy_look_up(const char *provider, setting_lookup *lookup,
+		   enum policy *policy);
 
 /* Reads the files that the settings call for.  Returns as settings.h says. */
 int config_read_files(struct settings *settings, enum config_user user);
@@ -46,8 +72,9 @@ int config_parse(struct config *config, enum config_user user,
 		 struct reports *reports);
 void config_free(struct config *config);
 
-/* Reports a limit that the plugin will not apply. */
-void config_check_limit(const struct config *config, struct reports *reports);
+/* Reports a limit or a map that the plugin will not use, for want of a policy.
+ */
+void config_check_unused(const struct config *config, struct reports *reports);
 
 /* What to give instead of a bad value, or NULL if it will do. */
 const char *config_remedy(enum setting setting, const char *value);

@@ -77,11 +77,8 @@ int map_parse(struct map *map, struct file_text *text)
 	for (size_t i = 0; !ret && i < ARRAY_SIZE(separators); i++)
 		text_blank(text, separators[i]);
 
-	for (unsigned int number = 1; !ret && rest.len; number++) {
-		ret = parse_line(map, span_take_until(&rest, "\r\n"), number);
-		span_skip(&rest, "\r");
-		span_skip(&rest, "\n");
-	}
+	for (unsigned int number = 1; !ret && rest.len; number++)
+		ret = parse_line(map, span_take_line(&rest), number);
 	return ret;
 }
 

@@ -4,47 +4,29 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
-#include <sys/stat.h>
 
+#include "base/conf.h"
 #include "config/nccl_conf.h"
-
-#define CONF_MAX_MIB 1
-
-/* NCCL takes the first such line, and allows no blank before the "=". */
-static bool find_line(struct span text, const char *variable,
-		      struct nccl_value *value)
-{
-	struct span line;
-
-	while (span_next(&text, "\n", &line)) {
-		struct span name = span_take_until(&line, "=");
-
-		if (span_skip(&line, "=") && name.len == strlen(variable) &&
-		    !memcmp(name.text, variable, name.len)) {
-			span_copy(line, value->text, sizeof(value->text));
-			return true;
-		}
-	}
-	return false;
-}
 
 /* Returns 1 if the file has the variable. */
 static int read_conf(const char *path, const char *variable,
 		     struct nccl_value *value)
 {
+	struct conf_line line = {0};
 	struct file_text text;
-	struct stat status;
-	int ret;
+	int ret = conf_read(path, &text);
+	struct span rest = file_span(text);
+	bool found = false;
 
-	/* A pipe is for NCCL to drain. */
-	if (stat(path, &status) || !S_ISREG(status.st_mode))
-		return 0;
-	ret = file_read(path, CONF_MAX_MIB, &text);
-	if (ret)
-		return is_resource_error(ret) ? ret : 0;
-	ret = find_line(file_span(text), variable, value);
+	/* NCCL takes the first such line, and allows no blank before the "=".
+	 */
+	while (!found && conf_next_line(&rest, &line))
+		found = line.has_value && line.name.len == strlen(variable) &&
+			!memcmp(line.name.text, variable, line.name.len);
+	if (found)
+		span_copy(line.value, value->text, sizeof(value->text));
 	free(text.data);
-	return ret;
+	return is_resource_error(ret) ? ret : found;
 }
 
 int nccl_conf_read(const char *variable, const char *home,

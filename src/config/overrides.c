@@ -33,9 +33,11 @@ static bool looks_like_subnet(struct span word)
 	return memchr(word.text, '/', word.len);
 }
 
-static int parse_network(struct overrides *overrides, struct span text,
+static int parse_network(struct overrides *overrides,
+			 const struct settings *settings,
 			 struct reports *reports)
 {
+	struct span text = span_of(settings->values[SETTING_NETWORK]);
 	struct span word;
 	int ret = 0;
 
@@ -52,11 +54,13 @@ static int parse_network(struct overrides *overrides, struct span text,
 						     .name = word};
 
 		if (override.name.len && looks_like_subnet(word))
-			report_add(reports, REPORT_BAD_SETTING,
-				   "write it as in 192.0.2.0/24",
-				   "%s: \"%.*s\" is not an IP subnet",
-				   setting_names[SETTING_NETWORK].variable,
-				   SPAN_ARG(word));
+			report_add(
+				reports,
+				setting_report_id(settings, SETTING_NETWORK),
+				"write it as in 192.0.2.0/24",
+				"%s: \"%.*s\" is not an IP subnet",
+				setting_source(settings, SETTING_NETWORK).text,
+				SPAN_ARG(word));
 		else
 			ret = add(overrides, override);
 	}
@@ -122,20 +126,23 @@ static bool speeds_are_readable(struct span text)
 	return true;
 }
 
-static int parse_speeds(struct overrides *overrides, struct span text,
+static int parse_speeds(struct overrides *overrides,
+			const struct settings *settings,
 			struct reports *reports)
 {
+	struct span text = span_of(settings->values[SETTING_SPEED]);
 	struct override override = {.setting = SETTING_SPEED};
 	int ret = 0;
 
 	if (!speeds_are_readable(text)) {
 		report_add(
-			reports, REPORT_BAD_SETTING,
+			reports, setting_report_id(settings, SETTING_SPEED),
 			"give gigabits per second, above 0 and up to " TEXT_OF(
 				NIC_MAX_GBPS) ", as in 800 or "
 					      "mlx5_0=800,mlx5_1=200",
 			"%s \"%.*s\" is ignored",
-			setting_names[SETTING_SPEED].variable, SPAN_ARG(text));
+			setting_source(settings, SETTING_SPEED).text,
+			SPAN_ARG(text));
 		return 0;
 	}
 	while (!ret && text.len &&
@@ -147,15 +154,12 @@ static int parse_speeds(struct overrides *overrides, struct span text,
 int overrides_parse(struct overrides *overrides,
 		    const struct settings *settings, struct reports *reports)
 {
-	char *const *values = settings->values;
-	int ret = parse_speeds(overrides, span_of(values[SETTING_SPEED]),
-			       reports);
+	int ret = parse_speeds(overrides, settings, reports);
 
 	if (!ret)
-		ret = parse_excluded(overrides,
-				     span_of(values[SETTING_EXCLUDE]));
+		ret = parse_excluded(
+			overrides, span_of(settings->values[SETTING_EXCLUDE]));
 	if (!ret)
-		ret = parse_network(overrides, span_of(values[SETTING_NETWORK]),
-				    reports);
+		ret = parse_network(overrides, settings, reports);
 	return ret;
 }

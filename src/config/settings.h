@@ -1,75 +1,51 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* The settings as text, and the files that they name. */
+/* The settings as text, each with its origin, and the files that they name. */
 #ifndef NICAFF_CONFIG_SETTINGS_H
 #define NICAFF_CONFIG_SETTINGS_H
 
-#include "base/file.h"
+#include "config/site.h"
 
 #define MAP_MAX_MIB 1
 #define TOPOLOGY_MAX_MIB 16
 
-enum setting {
-	SETTING_POLICY,
-	SETTING_DEVICE,
-	SETTING_CONFIG,
-	SETTING_LIMIT,
-	SETTING_EXCLUDE,
-	SETTING_NETWORK,
-	SETTING_TOPOLOGY,
-	SETTING_TREE,
-	SETTING_SPEED,
-	SETTING_VERBOSE,
-	SETTING_COUNT,
-};
-
-struct setting_name {
-	const char *variable; /* verbs'; see setting_variable() */
-	const char *param;    /* libfabric makes the variable of it */
-	const char *help;
-};
-
-extern const struct setting_name setting_names[SETTING_COUNT];
-
-struct setting_variable {
-	char text[48];
-};
-
-/* Here and below, a NULL provider means verbs. */
-struct setting_variable setting_variable(const char *provider,
-					 enum setting setting);
-
-/* Messages name verbs' variables.  This makes them another provider's. */
-void settings_rename_in(char *text, const char *provider);
-
-/* It is read once and kept, since it may be a pipe. */
-struct setting_file {
-	struct file_text text;
-	int error; /* from file_read() */
-	char path[];
-};
-
+/* Of two origins, the later one wins. */
 enum setting_origin {
-	SETTING_UNREAD,
-	SETTING_LOOKED_UP,
-	SETTING_GIVEN,
+	ORIGIN_UNREAD,
+	ORIGIN_DEFAULT,
+	ORIGIN_NCCL, /* its topology file */
+	ORIGIN_SITE_FILE,
+	ORIGIN_LIBFABRIC_CONF,
+	ORIGIN_ENVIRONMENT,
+	ORIGIN_GIVEN, /* by an option, or by a call of the library */
 };
 
 struct settings {
-	/* Both names are constants. */
-	const char *provider;	/* whose NICs are meant */
-	const char *owner;	/* whose variables were looked up */
-	bool provider_is_named; /* rather than found from the machine */
+	const char *provider; /* whose variables count; NULL means verbs */
 
 	char *values[SETTING_COUNT]; /* trimmed; NULL if unset or empty */
 	enum setting_origin origins[SETTING_COUNT];
-	struct setting_file *map, *topology; /* NULL until they are read */
+	const char *options[SETTING_COUNT]; /* that gave it, as in "exclude" */
+	unsigned int site_lines[SETTING_COUNT];
+
+	/* NULL until they are read. */
+	struct kept_file *site, *map, *topology;
 };
 
+/* Asks the environment and perhaps libfabric.conf.  NULL if it is unset. */
 typedef const char *setting_lookup(const char *provider, enum setting setting);
 
 /* A lookup for where libfabric cannot be asked. */
 const char *setting_from_environment(const char *provider,
 				     enum setting setting);
+
+/* What the user wrote to set it: the option, the file's line or the variable.
+ */
+struct sentence setting_source(const struct settings *settings,
+			       enum setting setting);
+
+/* The id for a report of its value. */
+enum report_id setting_report_id(const struct settings *settings,
+				 enum setting setting);
 
 /* The functions below that return int give 0 or a resource error. */
 
@@ -77,8 +53,16 @@ const char *setting_from_environment(const char *provider,
 int settings_give(struct settings *settings, enum setting setting,
 		  const char *value);
 
-/* Looks up each setting that is unread. */
+/* The same for an option, whose name must outlive the settings. */
+int settings_give_option(struct settings *settings, enum setting setting,
+			 const char *value, const char *option);
+
+/* Finds each setting that is unread: by the lookup, else in the site file. */
 int settings_look_up(struct settings *settings, setting_lookup *lookup);
+
+/* The same for one setting. */
+int settings_look_up_one(struct settings *settings, enum setting setting,
+			 setting_lookup *lookup);
 
 /* Makes the next settings_look_up() ask again. */
 void settings_forget_lookups(struct settings *settings);

@@ -15,27 +15,25 @@ static bool parse_uuid(struct span text, struct target *target)
 
 bool target_parse(struct span text, struct target *target)
 {
-	*target = (struct target){.addr = PCI_NONE};
+	*target = (struct target){.kind = TARGET_INVALID, .addr = PCI_NONE};
 	text = span_trim(text);
 
 	if (span_is(text, "cpu")) {
 		target->kind = TARGET_CPU;
-		return true;
-	}
-	if (span_skip(&text, "gpu:")) {
+	} else if (span_skip(&text, "gpu:")) {
 		text = span_trim(text);
-		target->kind = span_is(text, "rank") ? TARGET_GPU_RANK :
-						       TARGET_GPU_NUMBER;
-		return target->kind == TARGET_GPU_RANK ||
-		       span_to_int(text, &target->number);
-	}
-	if (parse_uuid(text, target)) {
+		if (span_is(text, "rank"))
+			target->kind = TARGET_GPU_RANK;
+		else if (span_to_int(text, &target->number))
+			target->kind = TARGET_GPU_NUMBER;
+	} else if (parse_uuid(text, target)) {
 		target->kind = TARGET_GPU_UUID;
-		return true;
+	} else {
+		span_skip(&text, "pci:");
+		if (pci_parse(span_trim(text), &target->addr))
+			target->kind = TARGET_PCI;
 	}
-	span_skip(&text, "pci:");
-	target->kind = TARGET_PCI;
-	return pci_parse(span_trim(text), &target->addr);
+	return target->kind != TARGET_INVALID;
 }
 
 bool target_is_by_number(const struct target *target)

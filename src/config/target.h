@@ -13,6 +13,7 @@ enum target_kind {
 	TARGET_GPU_UUID,
 	TARGET_GPU_RANK,
 	TARGET_CPU,
+	TARGET_INVALID,
 };
 
 struct target {

@@ -75,19 +75,31 @@ struct snapshot *cache_get(struct cache *cache)
 	return snapshot;
 }
 
-/* Under the lock, since a map may be a pipe that only one thread can drain. */
-static int copy_settings(struct cache *cache, struct settings *copy)
+static const struct nic_kind *kind_to_read(const struct cache *cache,
+					   const struct nic_kind *wanted)
 {
-	struct reader reader = {0};
-	const struct nic_kind *kind;
+	if (cache->named_kind)
+		return cache->named_kind;
+	return wanted ? wanted : cache->machines_kind;
+}
+
+/* Under the lock, since a map may be a pipe that only one thread can drain. */
+static int copy_settings(struct cache *cache, const struct nic_kind *wanted,
+			 struct settings *copy)
+{
+	const char *provider;
 	int ret;
 
-	if (!cache->settings.provider) {
-		kind = nic_kind_of_machine(&reader);
-		if (reader.resource_error)
-			return reader.resource_error;
-		cache->settings.provider = kind->provider;
+	if (!kind_to_read(cache, wanted)) {
+		ret = machine_find_kind(cache->lookup, &cache->machines_kind);
+		if (ret)
+			return ret;
 	}
+	provider = kind_to_read(cache, wanted)->provider;
+	if (cache->settings.provider != provider)
+		settings_forget_lookups(&cache->settings);
+	cache->settings.provider = provider;
+
 	ret = settings_look_up(&cache->settings, cache->lookup);
 
 	if (!ret)
@@ -107,7 +119,7 @@ int cache_read(struct cache *cache, struct snapshot_request request,
 	fresh->users = 1;
 
 	enter(cache);
-	ret = copy_settings(cache, &fresh->config.settings);
+	ret = copy_settings(cache, request.kind, &fresh->config.settings);
 	fresh->epoch = cache->epoch;
 	request.spare_hwloc = cache->has_read_tree;
 	earlier = cache->current;
@@ -152,25 +164,32 @@ int cache_set(struct cache *cache, enum setting setting, const char *value)
 	return ret;
 }
 
-void cache_set_provider(struct cache *cache, const char *provider)
+void cache_name_kind(struct cache *cache, const struct nic_kind *kind)
 {
 	enter(cache);
 	cache->epoch++;
-	cache->settings.provider = provider;
-	cache->settings.provider_is_named = provider;
+	cache->named_kind = kind;
+	cache->machines_kind = NULL;
 	settings_forget_lookups(&cache->settings);
 	leave();
 }
 
+bool cache_would_read(struct cache *cache, const struct nic_kind *kind,
+		      const struct snapshot *snapshot)
+{
+	enter(cache);
+	kind = kind_to_read(cache, kind);
+	leave();
+	return snapshot && kind && kind->provider == snapshot->machine.provider;
+}
+
 struct logger *cache_lock_logger(struct cache *cache)
 {
-	const char *provider;
-
+	/* A forked child gets a new lock there. */
 	enter(cache);
-	provider = cache->settings.owner;
 	leave();
+
 	pthread_mutex_lock(&cache->logger_lock);
-	cache->logger.provider = provider;
 	return &cache->logger;
 }
 

@@ -18,6 +18,7 @@ struct cache {
 
 	/* The rest is private. */
 	struct settings settings;
+	const struct nic_kind *named_kind, *machines_kind; /* or NULL */
 	struct snapshot *current;
 	unsigned int epoch; /* a snapshot of an earlier one is stale */
 	unsigned int forks;
@@ -27,11 +28,11 @@ struct cache {
 	struct logger logger;
 };
 
-#define CACHE_INIT(lookup_, user_, say_)                                       \
+#define CACHE_INIT(lookup_, user_, write_)                                     \
 	{                                                                      \
 		.lookup = (lookup_), .user = (user_),                          \
 		.logger_lock = PTHREAD_MUTEX_INITIALIZER,                      \
-		.logger.write = (say_)                                         \
+		.logger.write = (write_)                                       \
 	}
 
 /* The current snapshot, for the caller to release, or NULL. */
@@ -50,8 +51,12 @@ void cache_share(struct cache *cache, struct snapshot *snapshot);
 void cache_expire(struct cache *cache);
 int cache_set(struct cache *cache, enum setting setting, const char *value);
 
-/* With NULL, as at first, the machine decides whose NICs are meant. */
-void cache_set_provider(struct cache *cache, const char *provider);
+/* With NULL, as at first, the request or else the machine decides the kind. */
+void cache_name_kind(struct cache *cache, const struct nic_kind *kind);
+
+/* Whether a request for that kind, or NULL, would read the snapshot's. */
+bool cache_would_read(struct cache *cache, const struct nic_kind *kind,
+		      const struct snapshot *snapshot);
 
 /* Gives the caller the cache's logger, until it gives it back. */
 struct logger *cache_lock_logger(struct cache *cache);

@@ -14,8 +14,19 @@ struct list_order {
 	size_t assignable; /* entries of no known NIC take the next slot */
 	size_t keepable;   /* by any limit */
 	size_t assigned_count;
+	size_t limit;	  /* for info_limit(); 0 for none */
 	bool keeps_kinds; /* of entry in their order, and sorts within each */
 };
+
+/* Asks the kernel of the NICs that a plan hands out.  Returns as below. */
+int rails_ask(const struct plan *plan, struct rails *rails);
+
+/*
+ * plan_make_for_list(), with the rails asked if the plan depends on them: into
+ * the rails of the input's machine.  Returns 0 or a resource error.
+ */
+int list_plan_make(struct plan *plan, struct plan_input input,
+		   struct rails *rails);
 
 /* The plan may be NULL.  Returns 0 or -FI_ENOMEM; the caller frees slots. */
 int list_order_init(struct list_order *order, const struct machine *machine,

@@ -25,14 +25,8 @@ bool log_is_new(struct logger *logger, const char *line)
 
 void log_report(struct logger *logger, const struct report *report)
 {
-	struct report renamed;
-
-	if (!logger->write || !log_is_new(logger, report->cause))
-		return;
-	renamed = *report;
-	settings_rename_in(renamed.cause, logger->provider);
-	settings_rename_in(renamed.remedy, logger->provider);
-	logger->write(logger->arg, &renamed);
+	if (logger->write && log_is_new(logger, report->cause))
+		logger->write(logger->arg, report);
 }
 
 void log_reports(struct logger *logger, const struct reports *reports)
@@ -77,7 +71,7 @@ void log_line_to_stderr(const char *line)
 void log_to_stderr(void *arg, const struct report *report)
 {
 	(void) arg;
-	if (!report_is_node_wide(report) || read_local_rank() <= 0)
+	if (!report_is_node_wide(report) || is_first_rank_of_node())
 		log_line_to_stderr(report_line(report).text);
 }
 

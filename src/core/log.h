@@ -11,7 +11,7 @@
 struct logger {
 	void (*write)(void *arg, const struct report *report); /* or NULL */
 	void *arg;
-	const char *provider; /* whose variables to name */
+
 	uint32_t logged[128];
 	size_t logged_count;
 };

@@ -5,7 +5,6 @@
 #include "base/array.h"
 #include "core/entry.h"
 #include "core/info.h"
-#include "read/net/kinds.h"
 
 /* A large malloc() slows every later fi_getinfo(), so most are on the stack. */
 #define STACK_BUCKETS 256
@@ -13,6 +12,17 @@
 struct bucket {
 	struct fi_info *head, *tail;
 };
+
+/* The job's network and then the rest, each in stock's order, with no limit. */
+static void order_alike_for_all(struct list_order *order,
+				const struct nic_ranking *ranking)
+{
+	order->assignable = 1;
+	for (size_t i = 0; i < order->machine->nic_count; i++)
+		order->slots[ranking->candidates[i].nic -
+			     order->machine->nics] =
+			!candidate_is_on_network(&ranking->candidates[i]);
+}
 
 int list_order_init(struct list_order *order, const struct machine *machine,
 		    const struct plan *plan)
@@ -26,6 +36,12 @@ int list_order_init(struct list_order *order, const struct machine *machine,
 		return 0;
 	if (!ARRAY_NEW(order->slots, machine->nic_count))
 		return -FI_ENOMEM;
+	if (plan_stands_aside(plan, NULL)) {
+		order_alike_for_all(order, chosen);
+		return 0;
+	}
+
+	order->limit = plan->input.config->limit;
 	order->assigned_count = chosen->assigned_count;
 	order->keepable = ranking_count_kept(plan, chosen, machine->nic_count);
 	while (order->assignable < machine->nic_count &&

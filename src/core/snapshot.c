@@ -2,26 +2,40 @@
 #include <errno.h>
 
 #include "base/signals.h"
-#include "policy/policy.h"
-#include "policy/resolve.h"
-#include "policy/overrides.h"
+#include "policy/plan.h"
 #include "core/snapshot.h"
 
-const struct nic_kind *snapshot_kind(const struct config *config,
-				     const struct nic_kind *wanted)
+int machine_find_kind(setting_lookup *lookup, const struct nic_kind **kind)
 {
-	return wanted && !config->settings.provider_is_named ?
-		       wanted :
-		       nic_kind_find(config->settings.provider);
+	const struct nic_kind *best = nic_kinds;
+	struct reader reader = {0};
+	size_t most = 0;
+
+	for (size_t i = 0; i < NIC_KIND_COUNT; i++) {
+		size_t count = nic_kind_count(&reader, &nic_kinds[i], SIZE_MAX);
+		enum policy policy = POLICY_NONE;
+
+		if (count && nic_kinds[i].opt_in)
+			reader_note(&reader,
+				    policy_look_up(nic_kinds[i].provider,
+						   lookup, &policy));
+		if (policy_ranks_nics(policy))
+			count = SIZE_MAX;
+		if (count > most) {
+			best = &nic_kinds[i];
+			most = count;
+		}
+	}
+	*kind = reader.resource_error ? NULL : best;
+	return reader.resource_error;
 }
 
 static struct read_request what_to_read(const struct config *config,
 					const struct snapshot_request *request)
 {
-	const struct policy *policy = config->policy;
-	bool plans = policy && policy->plan && !request->nics_only;
+	bool plans = policy_ranks_nics(config->policy) && !request->nics_only;
 	struct read_request read = {
-		.kind = snapshot_kind(config, request->kind),
+		.kind = nic_kind_find(config->settings.provider),
 		.parts = request->parts |
 			 (request->nics_only ? 0 : config->needs),
 		.device = PCI_NONE,
@@ -31,14 +45,14 @@ static struct read_request what_to_read(const struct config *config,
 			plans ? request->mark_not_in_provider : NULL,
 		.arg = request->arg,
 	};
-	struct target target;
+	struct target target = config->target;
 
 	/* hwloc is too dear for distances that are only shown. */
-	if (plans && policy->needs & PART_PLACES && !request->spare_hwloc)
+	if (plans && config->policy == POLICY_AUTO && !request->spare_hwloc)
 		read.tree = config->tree;
-	if (plans && target_parse(span_of(request->target ? request->target :
-							    config->target),
-				  &target)) {
+	if (request->target)
+		target_parse(span_of(request->target), &target);
+	if (plans && target.kind != TARGET_INVALID) {
 		read.parts |= target_needs(&target);
 		read.device = target.addr;
 	}
@@ -68,7 +82,8 @@ int snapshot_read(struct snapshot *snapshot,
 
 void snapshot_free(struct snapshot *snapshot)
 {
-	free(snapshot->order.slots);
+	for (enum caller caller = 0; caller < CALLER_COUNT; caller++)
+		free(snapshot->orders[caller].slots);
 	reports_free(&snapshot->reports);
 	free(snapshot->process.gpus);
 	machine_free(&snapshot->machine);
@@ -83,11 +98,36 @@ struct plan_input snapshot_input(const struct snapshot *snapshot)
 				   .policy = snapshot->config.policy};
 }
 
+int snapshot_ask_rails(struct snapshot *snapshot)
+{
+	const struct target cpus = {.kind = TARGET_CPU, .addr = PCI_NONE};
+	struct plan_input input = snapshot_input(snapshot);
+	struct plan plan;
+	int ret;
+
+	input.policy = POLICY_AUTO;
+	input.target = &cpus;
+	ret = plan_make_for_list(&plan, input);
+	if (!ret)
+		ret = rails_ask(&plan, &snapshot->machine.rails);
+	plan_free(&plan);
+	return ret;
+}
+
 int snapshot_find_target(const struct snapshot *snapshot, const char *text,
 			 struct target *target, struct reports *reports)
 {
-	return target_find(
-		&snapshot->machine, &snapshot->process,
-		text ? "target" : setting_names[SETTING_DEVICE].variable,
-		text ? text : snapshot->config.target, target, reports);
+	const struct config *config = &snapshot->config;
+	struct sentence source =
+		text ? sentence("target") :
+		       setting_source(&config->settings, SETTING_DEVICE);
+
+	*target = config->target;
+	if (text)
+		target_parse(span_of(text), target);
+	return target_resolve(&snapshot->machine, &snapshot->process, target,
+			      sentence("%s \"%.80s\"", source.text,
+				       text ? text : config->target_text)
+				      .text,
+			      reports);
 }

@@ -11,14 +11,21 @@
 #include "core/info.h"
 #include "read/read.h"
 
+/* Who calls fi_getinfo(). */
+enum caller {
+	CALLER_OTHER,
+	CALLER_MPI, /* it shares out a list that it takes to be every rank's */
+	CALLER_COUNT,
+};
+
 struct snapshot {
 	struct config config;
 	struct machine machine;
 	struct process process;
 	struct reports reports;
 
-	/* The plugin has one target, and so keeps its answer. */
-	struct list_order order;
+	/* The plugin has one target, and so keeps its answers. */
+	struct list_order orders[CALLER_COUNT];
 
 	/* For the cache. */
 	atomic_size_t users;
@@ -26,7 +33,7 @@ struct snapshot {
 };
 
 struct snapshot_request {
-	const struct nic_kind *kind; /* see snapshot_kind() */
+	const struct nic_kind *kind; /* that the caller asks about, or NULL */
 	unsigned int parts;	     /* besides those that the config needs */
 	const char *target;	     /* NULL for the config's */
 	bool nics_only;	  /* the parts alone, whatever the policy needs */
@@ -36,9 +43,11 @@ struct snapshot_request {
 	void *arg;
 };
 
-/* Whose NICs to read: the named provider's, else wanted's, else the node's. */
-const struct nic_kind *snapshot_kind(const struct config *config,
-				     const struct nic_kind *wanted);
+/*
+ * The kind that is opted in, else the one with the most NICs, else verbs.
+ * Returns 0 or a resource error.
+ */
+int machine_find_kind(setting_lookup *lookup, const struct nic_kind **kind);
 
 /* Reads the machine for a parsed config.  Returns 0 or a resource error. */
 int snapshot_read(struct snapshot *snapshot,
@@ -48,7 +57,10 @@ void snapshot_free(struct snapshot *snapshot);
 /* For the snapshot's machine and policy, and no target. */
 struct plan_input snapshot_input(const struct snapshot *snapshot);
 
-/* As target_find(), with NULL text for the config's target. */
+/* Fills in machine.rails as for auto.  Returns 0 or a resource error. */
+int snapshot_ask_rails(struct snapshot *snapshot);
+
+/* As target_resolve(), with NULL text for the config's target. */
 int snapshot_find_target(const struct snapshot *snapshot, const char *text,
 			 struct target *target, struct reports *reports);
 

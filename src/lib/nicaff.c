@@ -3,10 +3,9 @@
 #include <string.h>
 #include <rdma/fi_errno.h>
 
-#include "core/cache.h"
+#include "core/core.h"
 #include "nicaff.h"
-#include "policy/reason.h"
-#include "policy/overrides.h"
+#include "policy/plan.h"
 
 struct nicaff {
 	struct cache cache;
@@ -19,7 +18,7 @@ struct owned_nic {
 	struct nicaff_nic nic;
 	char name[NIC_NAME_SIZE];
 	struct pci_text pci;
-	struct reason reason;
+	struct sentence reason;
 };
 
 /* All that one call holds. */
@@ -64,15 +63,11 @@ void nicaff_close(struct nicaff *ctx)
 
 int nicaff_set(struct nicaff *ctx, const char *variable, const char *value)
 {
-	for (enum setting setting = 0; ctx && setting < SETTING_COUNT;
-	     setting++)
-		for (size_t i = 0; i < NIC_KIND_COUNT; i++)
-			if (span_is(span_of(variable),
-				    setting_variable(nic_kinds[i].provider,
-						     setting)
-					    .text))
-				return cache_set(&ctx->cache, setting, value);
-	return -FI_EINVAL;
+	enum setting setting;
+
+	if (!ctx || !setting_of_variable(span_of(variable), &setting))
+		return -FI_EINVAL;
+	return cache_set(&ctx->cache, setting, value);
 }
 
 int nicaff_set_provider(struct nicaff *ctx, const char *provider)
@@ -81,7 +76,7 @@ int nicaff_set_provider(struct nicaff *ctx, const char *provider)
 
 	if (!ctx || !kind)
 		return -FI_EINVAL;
-	cache_set_provider(&ctx->cache, provider ? kind->provider : NULL);
+	cache_name_kind(&ctx->cache, provider ? kind : NULL);
 	return 0;
 }
 
@@ -147,9 +142,7 @@ static int end(struct call *call, int ret)
 
 static bool has_read(const struct call *call, const struct nic_kind *kind)
 {
-	return call->snapshot &&
-	       call->snapshot->machine.provider ==
-		       snapshot_kind(&call->snapshot->config, kind)->provider;
+	return cache_would_read(&call->ctx->cache, kind, call->snapshot);
 }
 
 /* Returns whether the machine has NICs of that kind to turn to. */
@@ -197,10 +190,14 @@ static int read_for_target(struct call *call, const char *text, bool has_list)
 	struct target target;
 	int ret = need_parts(call, parts, text);
 
-	if (ret ||
-	    !target_parse(span_of(text ? text : call->snapshot->config.target),
-			  &target))
+	if (ret)
 		return ret;
+
+	target = call->snapshot->config.target;
+	if (text)
+		target_parse(span_of(text), &target);
+	if (target.kind == TARGET_INVALID)
+		return 0;
 	parts |= target_needs(&target);
 	device = machine_device(&call->snapshot->machine, target.addr);
 	if (device && !device->located)
@@ -250,15 +247,16 @@ static int make_plan(struct call *call, const char *text,
 	input.target = &target;
 	if (list)
 		input.machine = &call->view.machine;
-	overrides_check(&input.config->overrides, input.machine,
-			&call->snapshot->machine, &call->reports);
-	if (!input.policy)
+	overrides_check(input.config, input.machine, &call->snapshot->machine,
+			&call->reports);
+	if (input.policy == POLICY_INVALID)
 		return -FI_EINVAL;
 
 	ret = snapshot_find_target(call->snapshot, text, &target,
 				   &call->reports);
 	if (!ret)
-		ret = list ? plan_make_for_list(&call->plan, input) :
+		ret = list ? list_plan_make(&call->plan, input,
+					    &call->view.machine.rails) :
 			     plan_make(&call->plan, input);
 	return ret || call->plan.chosen->assigned_count ? ret : -FI_ENODATA;
 }
@@ -368,7 +366,7 @@ static int find_speed(struct call *call, const char *name, uint64_t *speed)
 		if (turn_to_kind(call, &nic_kinds[i]))
 			ret = find_nic(call, name, &nic);
 	if (!is_resource_error(ret))
-		overrides_check(&call->snapshot->config.overrides,
+		overrides_check(&call->snapshot->config,
 				&call->snapshot->machine, NULL, &call->reports);
 	if (ret)
 		return ret;

@@ -4,14 +4,13 @@
 #define NICAFF_MODEL_MACHINE_H
 
 #include "base/cpuset.h"
-#include "model/nic.h"
+#include "model/kind.h"
+#include "model/rails.h"
 
 #define UNKNOWN (-1)
 
 #define GPU_UUID_SIZE 48
 #define PLACE_MAX_DEPTH 32
-
-#define NIC_NAME_REMEDY "use a name that fi_affinity or ibv_devices shows"
 
 struct place {
 	int numa;
@@ -64,6 +63,12 @@ enum part {
 	PART_EVERY_PLACE = 1 << 5, /* likewise; not only the GPUs' and NICs' */
 };
 
+enum tree_source {
+	TREE_DEFAULT, /* hwloc, unless the process has had a second thread */
+	TREE_HWLOC,
+	TREE_SYSFS,
+};
+
 struct machine {
 	unsigned int parts;
 	const char *provider; /* whose NICs these are; NULL means verbs */
@@ -75,6 +80,7 @@ struct machine {
 	size_t gpu_count;
 	struct numa_node *numas;
 	size_t numa_count;
+	struct rails rails;
 	bool placed_by_file;
 	bool prefixes_numbered; /* the GID prefixes are a capture's stand-ins */
 	uint64_t override_mbps; /* for a NIC that sysfs does not show */

@@ -72,27 +72,6 @@ enum speed_source nic_speed_source(const struct nic *nic)
 	return nic->rate_mbps ? SPEED_PORT : SPEED_UNKNOWN;
 }
 
-const char *nic_speed_origin(const struct nic *nic)
-{
-	switch (nic_speed_source(nic)) {
-	case SPEED_OVERRIDE:
-		return "FI_VERBS_NIC_SPEED";
-	case SPEED_BOND:
-		return "the bond's speed";
-	case SPEED_INTERFACE:
-		return "the interface's speed, as the port's rate is false";
-	case SPEED_PORT:
-		if (nic->bond.shared)
-			return "the port's rate, as its bond spans other RDMA "
-			       "devices";
-		return nic->bond.name[0] ?
-			       "the port's rate, as its bond reports no speed" :
-			       "the port's rate";
-	default:
-		return "verbs, as sysfs has no rate";
-	}
-}
-
 uint64_t nic_mbps(const struct nic *nic)
 {
 	switch (nic_speed_source(nic)) {

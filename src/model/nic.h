@@ -68,6 +68,10 @@ struct nic {
 	char name[NIC_NAME_SIZE];
 	int port;
 	enum link_layer link_layer;
+	uint32_t active_ports; /* a bit for each, from port 1; 0 if not read */
+	unsigned int mtu;      /* the RDMA port's, in bytes; 0 if not read */
+	bool is_iwarp;
+	bool is_software; /* Soft-RoCE or siw */
 	bool up;
 	bool inaccessible;    /* in sysfs, but this process may not open it */
 	bool not_in_provider; /* the provider leaves it out of its lists */
@@ -79,7 +83,9 @@ struct nic {
 	pci_addr_t addr;	/* may be PCI_NONE */
 	pci_addr_t physfn;	/* addr, unless that is a virtual function */
 	pci_addr_t data_direct; /* its DMA function, or PCI_NONE */
-	struct pcie_link link, max_link;
+	struct pcie_link link;
+	struct pcie_link max_link; /* the lesser of the card's and the slot's */
+	struct pcie_link card_link; /* the card's own maximum */
 	struct uplink uplink;
 
 	struct interface *interfaces; /* the port's own comes first */
@@ -123,7 +129,7 @@ bool nics_share_card(const struct nic *a, const struct nic *b);
 int nic_compare(const struct nic *a, const struct nic *b);
 
 enum speed_source nic_speed_source(const struct nic *nic);
-const char *nic_speed_origin(const struct nic *nic);
+
 uint64_t nic_mbps(const struct nic *nic);
 
 /* The lower of the link and the PCIe link; 0 if unknown. */

@@ -22,6 +22,11 @@ struct process {
 	struct cpuset binding;
 	int local_rank; /* UNKNOWN without a launcher */
 	unsigned int pid;
+
+	/* For a list that MPI asks for. */
+	int mpi_rank; /* local_rank, but MPI's launcher before LOCAL_RANK */
+	bool mpi_picks_nics;  /* its own variables name NICs, or several */
+	bool has_gpu_runtime; /* loaded into the process */
 };
 
 #endif

@@ -2,38 +2,16 @@
 /* One address format for all of a job's ranks. */
 #include <rdma/fi_errno.h>
 
-#include "base/array.h"
-#include "policy/plan.h"
+#include "policy/steps.h"
 
 #define NAMES_SIZE 200
-
-/* The NICs that some rank of the job may get. */
-static void mark_assigned(const struct plan *plan, bool *assigned)
-{
-	const struct machine *machine = plan->input.machine;
-
-	for (size_t n = 0; n < plan->count; n++) {
-		const struct nic_ranking *ranking = &plan->rankings[n];
-
-		if (!ranking->assigned_count || ranking->in_other_pod)
-			continue;
-
-		/* Without GPUs, the other ranks' orders are not in the plan. */
-		for (size_t i = 0; i < machine->nic_count; i++)
-			assigned[ranking->candidates[i].nic - machine->nics] |=
-				i < ranking->assigned_count ||
-				(!machine->gpu_count &&
-				 ranking->candidates[i].drop_reason ==
-					 DROP_NONE);
-	}
-}
 
 static bool lacks(const struct nic *nic, enum address_kind address)
 {
 	return nic->address && nic->address != address;
 }
 
-static void report_lacking(struct plan *narrowed, const bool *assigned,
+static void report_lacking(struct plan *narrowed, const struct plan *plan,
 			   size_t count)
 {
 	const struct machine *machine = narrowed->input.machine;
@@ -41,7 +19,7 @@ static void report_lacking(struct plan *narrowed, const bool *assigned,
 	size_t named = 0;
 
 	for (size_t i = 0; i < machine->nic_count && !names[NAMES_SIZE]; i++)
-		if (assigned[i] &&
+		if (plan->verdicts[i].handed_out &&
 		    lacks(&machine->nics[i], narrowed->input.address))
 			text_append(names, sizeof(names), "%s%s",
 				    named++ ? ", " : "", machine->nics[i].name);
@@ -62,26 +40,25 @@ int plan_make_for_libfabric(struct plan *narrowed, const struct plan *plan)
 	const struct machine *machine = plan->input.machine;
 	struct plan_input input = plan->input;
 	size_t lacking = 0;
-	bool *assigned;
+
 	int ret = 0;
 
 	*narrowed = (struct plan){0};
-	if (!ARRAY_NEW(assigned, machine->nic_count))
-		return -FI_ENOMEM;
-	mark_assigned(plan, assigned);
+
 	for (size_t i = 0; i < machine->nic_count; i++)
-		if (assigned[i] && machine->nics[i].address > input.address)
+		if (plan->verdicts[i].handed_out &&
+		    machine->nics[i].address > input.address)
 			input.address = machine->nics[i].address;
 	for (size_t i = 0; i < machine->nic_count; i++)
-		lacking +=
-			assigned[i] && lacks(&machine->nics[i], input.address);
+		lacking += plan->verdicts[i].handed_out &&
+			   lacks(&machine->nics[i], input.address);
 
 	if (lacking) {
 		input.target = plan->chosen ? &plan->target : NULL;
 		ret = plan_make(narrowed, input);
-		report_lacking(narrowed, assigned, lacking);
+		report_lacking(narrowed, plan, lacking);
 	}
-	free(assigned);
+
 	return narrowed->reports.incomplete ? -FI_ENOMEM : ret;
 }
 

@@ -3,8 +3,7 @@
 #include <rdma/fi_errno.h>
 
 #include "base/array.h"
-#include "policy/auto.h"
-#include "policy/policy.h"
+#include "policy/steps.h"
 
 /* What an InfiniBand port without a link gives as its rate, at most. */
 #define UNTRAINED_MBPS 10000

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* The first NIC of a process that has no device, only its CPUs. */
-#include "policy/auto.h"
+#include "policy/steps.h"
 
 /* Of the first count NICs, and at least one. */
 static size_t count_wires(const struct layout *layout,

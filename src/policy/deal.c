@@ -6,7 +6,7 @@
 #include <rdma/fi_errno.h>
 
 #include "base/array.h"
-#include "policy/auto.h"
+#include "policy/steps.h"
 
 /* A GPU, or a target that is another device. */
 struct hand {

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include "base/array.h"
-#include "policy/distance.h"
+#include "policy/steps.h"
 
 /* Two unknowns are not neighbours. */
 static bool same(int a, int b)
@@ -110,4 +110,20 @@ int distance_compare(struct distance a, struct distance b)
 	if (a.kind != b.kind)
 		return COMPARE(a.kind, b.kind);
 	return COMPARE(a.steps, b.steps);
+}
+
+bool process_is_bound_elsewhere(const struct machine *machine,
+				const struct process *process, int package)
+{
+	bool elsewhere = false;
+
+	for (size_t i = 0; i < machine->numa_count; i++) {
+		if (!cpuset_intersects(&machine->numas[i].cpus,
+				       &process->binding))
+			continue;
+		if (!differ(machine->numas[i].package, package))
+			return false;
+		elsewhere = true;
+	}
+	return elsewhere;
 }

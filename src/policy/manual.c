@@ -3,8 +3,7 @@
 #include <string.h>
 
 #include "base/array.h"
-#include "policy/map_lines.h"
-#include "policy/policy.h"
+#include "policy/steps.h"
 
 static void make_own(struct nic_ranking *ranking,
 		     struct nic_candidate *candidate)

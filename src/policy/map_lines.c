@@ -3,8 +3,7 @@
 #include <rdma/fi_errno.h>
 
 #include "base/array.h"
-#include "policy/map_lines.h"
-#include "policy/resolve.h"
+#include "policy/steps.h"
 
 /* A file that is no map at all must not flood the job's output. */
 #define MAX_COMPLAINTS 20
@@ -132,8 +131,8 @@ int map_lines_resolve(struct map_lines *lines, const struct plan_input *input,
 		struct target *device = &lines->items[i].device;
 
 		if (device->kind != TARGET_PCI &&
-		    !target_resolve(input->machine, input->process, device, "",
-				    NULL))
+		    target_resolve(input->machine, input->process, device, "",
+				   NULL))
 			device->addr = PCI_NONE;
 	}
 	qsort(lines->items, lines->count, sizeof(*lines->items), by_device);
@@ -166,4 +165,20 @@ bool map_line_check_nics(const struct map *map, const struct map_line *line,
 		return false;
 	}
 	return true;
+}
+
+void map_check(const struct plan_input *input, struct reports *reports)
+{
+	const struct map *map = &input->config->map;
+
+	for (size_t i = 0; i < map->count; i++) {
+		const struct map_line *line = &map->lines[i];
+		struct target device = line->device;
+
+		target_resolve(
+			input->machine, input->process, &device,
+			sentence("%.240s:%u", map->path, line->number).text,
+			reports);
+		map_line_check_nics(map, line, input->machine, reports);
+	}
 }

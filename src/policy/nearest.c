@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* What "nearest" means: distance, and then speed. */
 #include "base/array.h"
-#include "policy/auto.h"
+#include "policy/steps.h"
 
 struct port *port_of(const struct layout *layout,
 		     const struct nic_candidate *candidate)

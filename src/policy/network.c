@@ -5,7 +5,7 @@
  * not present count as evidence, so that a failure never changes the network,
  * but a network without a NIC that is present cannot win.
  */
-#include "policy/auto.h"
+#include "policy/steps.h"
 
 #define for_each_port(each, layout)                                            \
 	for (struct port * (each) = (layout)->ports;                           \

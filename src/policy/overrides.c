@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-#include "policy/overrides.h"
+#include "policy/steps.h"
 
 /* A name with a port says nothing of a NIC that works through another. */
 static bool has_other_port(const struct nic *nic, struct span name)
@@ -67,45 +67,48 @@ void overrides_apply(const struct overrides *overrides, struct machine *machine)
 }
 
 /* Returns whether it had a complaint. */
-static bool check_name(const struct override *override,
+static bool check_name(const struct settings *settings,
+		       const struct override *override,
 		       const struct machine *machine,
 		       const struct machine *other, struct reports *reports)
 {
-	const char *variable = setting_names[override->setting].variable;
+	struct sentence source = setting_source(settings, override->setting);
+	enum report_id id = setting_report_id(settings, override->setting);
 	const struct nic *nic =
 		machine_match_nic(machine, override->name, NULL);
 
 	if (!nic && other)
 		nic = machine_match_nic(other, override->name, NULL);
 	if (!nic)
-		report_add(reports, REPORT_BAD_SETTING,
+		report_add(reports, id,
 			   override->setting == SETTING_NETWORK ?
 				   "give infiniband, ethernet, IP subnets, or "
 				   "names that fi_affinity shows" :
 				   NIC_NAME_REMEDY,
-			   "%s: unknown NIC \"%.*s\"", variable,
+			   "%s: unknown NIC \"%.*s\"", source.text,
 			   SPAN_ARG(override->name));
 	else if (has_other_port(nic, override->name))
-		report_add(reports, REPORT_BAD_SETTING,
+		report_add(reports, id,
 			   "leave the port out to mean the whole NIC",
 			   "%s: \"%.*s\" is ignored, as %s is used through "
 			   "port %d",
-			   variable, SPAN_ARG(override->name), nic->name,
+			   source.text, SPAN_ARG(override->name), nic->name,
 			   nic->port);
 	return !nic || has_other_port(nic, override->name);
 }
 
-void overrides_check(const struct overrides *overrides,
-		     const struct machine *machine, const struct machine *other,
-		     struct reports *reports)
+void overrides_check(const struct config *config, const struct machine *machine,
+		     const struct machine *other, struct reports *reports)
 {
+	const struct overrides *overrides = &config->overrides;
 	bool said_why = false, found = false;
 
 	for (size_t i = 0; i < overrides->count; i++) {
 		const struct override *override = &overrides->items[i];
 
 		if (override->name.len &&
-		    check_name(override, machine, other, reports))
+		    check_name(&config->settings, override, machine, other,
+			       reports))
 			said_why |= override->setting == SETTING_NETWORK;
 	}
 
@@ -114,9 +117,12 @@ void overrides_check(const struct overrides *overrides,
 			 nic_is_usable(&machine->nics[i]);
 	if (names_network(overrides) && !found && !said_why &&
 	    machine_has_usable_nic(machine))
-		report_add(reports, REPORT_BAD_SETTING,
-			   "see the NICs in fi_affinity show",
-			   "%s is ignored, as no usable NIC is on the network "
-			   "that it names",
-			   setting_names[SETTING_NETWORK].variable);
+		report_add(
+			reports,
+			setting_report_id(&config->settings, SETTING_NETWORK),
+			"see the NICs in fi_affinity show",
+			"%s is ignored, as no usable NIC is on the network "
+			"that it names",
+			setting_source(&config->settings, SETTING_NETWORK)
+				.text);
 }

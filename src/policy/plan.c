@@ -2,7 +2,7 @@
 #include <rdma/fi_errno.h>
 
 #include "base/array.h"
-#include "policy/policy.h"
+#include "policy/steps.h"
 
 const struct nic_ranking *plan_ranking_of(const struct plan *plan,
 					  pci_addr_t gpu)
@@ -16,6 +16,17 @@ const struct nic_ranking *plan_ranking_of(const struct plan *plan,
 bool candidate_is_assignable(const struct nic_candidate *candidate)
 {
 	return candidate->drop_reason < DROP_OTHER_ADDRESS;
+}
+
+bool candidate_is_on_network(const struct nic_candidate *candidate)
+{
+	return candidate->drop_reason <= DROP_UNASSIGNED;
+}
+
+const struct nic_verdict *plan_verdict_on(const struct plan *plan,
+					  const struct nic *nic)
+{
+	return &plan->verdicts[nic - plan->input.machine->nics];
 }
 
 size_t ranking_count_kept(const struct plan *plan,
@@ -97,6 +108,31 @@ static bool has_candidate(const struct plan *plan)
 	return false;
 }
 
+static void flag_handed_out(struct plan *plan)
+{
+	const struct machine *machine = plan->input.machine;
+
+	for (size_t n = 0; n < plan->count; n++) {
+		const struct nic_ranking *ranking = &plan->rankings[n];
+
+		if (!ranking->assigned_count || ranking->in_other_pod)
+			continue;
+
+		/* Without GPUs, the other ranks' rankings are not in the plan.
+		 */
+		for (size_t i = 0; i < machine->nic_count; i++) {
+			const struct nic_candidate *candidate =
+				&ranking->candidates[i];
+
+			plan->verdicts[candidate->nic - machine->nics]
+				.handed_out |=
+				machine->gpu_count ?
+					candidate->assigned_place > 0 :
+					candidate->drop_reason == DROP_NONE;
+		}
+	}
+}
+
 static bool lost_a_report(const struct plan *plan)
 {
 	bool lost = plan->reports.incomplete;
@@ -112,7 +148,8 @@ int plan_make(struct plan *plan, struct plan_input input)
 	int ret;
 
 	*plan = (struct plan){.input = input};
-	if (!ARRAY_NEW(plan->rankings, machine->gpu_count + 1))
+	if (!ARRAY_NEW(plan->rankings, machine->gpu_count + 1) ||
+	    !ARRAY_NEW(plan->verdicts, machine->nic_count))
 		return -FI_ENOMEM;
 	plan->count = machine->gpu_count;
 	if (input.target) {
@@ -127,13 +164,15 @@ int plan_make(struct plan *plan, struct plan_input input)
 	if (ret)
 		return ret;
 	if (has_candidate(plan))
-		ret = input.policy->plan(plan);
+		ret = input.policy == POLICY_MANUAL ? manual_plan(plan) :
+						      auto_plan(plan);
 	else if (machine->nic_count)
 		report_add(&plan->reports, REPORT_NO_USABLE_NIC, "see ibstat",
 			   "every NIC is down, excluded or withheld from this "
 			   "process");
 	else
 		report_no_rdma_device(&plan->reports, machine->provider);
+	flag_handed_out(plan);
 	return lost_a_report(plan) ? -FI_ENOMEM : ret;
 }
 
@@ -151,6 +190,7 @@ void plan_free(struct plan *plan)
 		reports_free(&plan->rankings[i].reports);
 	}
 	free(plan->rankings);
+	free(plan->verdicts);
 	reports_free(&plan->reports);
 	*plan = (struct plan){0};
 }

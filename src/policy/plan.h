@@ -1,17 +1,53 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* What a policy decides for a whole machine.  Everything else only reads it. */
+/*
+ * What a policy decides for a whole machine.  These are pure functions of a
+ * machine, a process and a config; everything else only reads their plan.
+ */
 #ifndef NICAFF_POLICY_PLAN_H
 #define NICAFF_POLICY_PLAN_H
 
-#include "base/report.h"
 #include "config/config.h"
 #include "model/process.h"
-#include "policy/distance.h"
 
-/* Best first: a better standing wins at any distance. */
+#define NIC_NAME_REMEDY "use a name that fi_affinity or ibv_devices shows"
+
+/* Nearest first. */
+enum distance_kind {
+	DISTANCE_SWITCH,
+	DISTANCE_HOST_BRIDGE,
+	DISTANCE_NUMA,
+	DISTANCE_PACKAGE,
+	DISTANCE_SYSTEM,
+	DISTANCE_UNKNOWN, /* the places were not read */
+	DISTANCE_KIND_COUNT,
+};
+
+struct distance {
+	enum distance_kind kind;
+	unsigned int steps; /* that the device climbs to a shared switch */
+};
+
+/* The function through which a NIC reaches other devices, or NULL. */
+const struct device *device_of_nic(const struct machine *machine,
+				   const struct nic *nic);
+
+/* Either may be NULL. */
+struct distance distance_between(const struct machine *machine,
+				 const struct device *from,
+				 const struct device *to);
+struct distance distance_from_cpus(const struct machine *machine,
+				   const struct cpuset *cpus,
+				   const struct nic *nic);
+
+int distance_compare(struct distance a, struct distance b);
+
+/* Speeds within a fifth of the best are equal. */
+bool is_as_fast(uint64_t mbps, uint64_t best);
+
+/* Why a NIC is passed over.  An earlier reason ranks first, at any distance. */
 enum drop_reason {
 	DROP_NONE,	 /* on the job's network, or on the map's line */
-	DROP_UNASSIGNED, /* for CPUs: it is no GPU's own */
+	DROP_UNASSIGNED, /* for CPUs: no GPU has it */
 	DROP_FRONT_END,
 	DROP_OTHER_MODEL,
 	DROP_OTHER_LINK_LAYER,
@@ -26,16 +62,14 @@ enum drop_reason {
 	DROP_UNUSABLE,
 };
 
-/* One NIC's place in an order. */
+/* One NIC's place in a ranking. */
 struct nic_candidate {
 	const struct nic *nic;
 	struct distance distance;
 	enum drop_reason drop_reason;
-	unsigned int assigned_place; /* its place among the own NICs, from 1;
-					else 0 */
+	unsigned int assigned_place; /* among the assigned NICs, from 1; or 0 */
 	unsigned int tier;	     /* lower is better, and equal is a tie */
-	unsigned int turn; /* how many of its ties on its physical port come
-			      before it */
+	unsigned int turn; /* how many of its ties on its port come before it */
 };
 
 /* How the first NIC was picked from its ties. */
@@ -52,23 +86,29 @@ enum pick {
 struct nic_ranking {
 	pci_addr_t addr; /* PCI_NONE for the process's CPUs */
 	struct nic_candidate *candidates;
-	size_t assigned_count; /* how many of the first are its own; 0 for no
-				  answer */
-	bool in_other_pod;     /* a GPU that takes no part in the sharing out */
+	size_t assigned_count; /* they come first; 0 for no answer */
+	bool in_other_pod;     /* a GPU that takes no part in the dealing */
 	enum pick pick;
 	unsigned int map_line;	/* or 0 */
-	struct reports reports; /* for whoever uses this order */
+	struct reports reports; /* for whoever uses this ranking */
 };
 
 struct plan_input {
 	const struct machine *machine;
 	const struct process *process;
 	const struct config *config;
-	const struct policy *policy;
+	enum policy policy;	     /* manual or auto */
 	const struct target *target; /* resolved; NULL for the GPUs alone */
 
 	/* Unless unknown, only the NICs with such an address are assigned. */
 	enum address_kind address;
+};
+
+/* What holds of a NIC for every rank. */
+struct nic_verdict {
+	const char *rule; /* the id of the network's rule that dropped it */
+	bool handed_out;  /* some rank of the job may be assigned it */
+	bool unsettled;	  /* the node cannot tell whether it is the job's */
 };
 
 /* It must not outlive what its input points to, but for the target. */
@@ -80,6 +120,8 @@ struct plan {
 	struct nic_ranking *rankings;
 	size_t count;
 	const struct nic_ranking *chosen; /* the target's, or NULL */
+
+	struct nic_verdict *verdicts; /* in the order of the machine's NICs */
 	struct reports reports;
 };
 
@@ -89,25 +131,80 @@ int plan_make(struct plan *plan, struct plan_input input);
 /*
  * libfabric's entries for NICs with and without an IP address are of formats
  * that cannot connect.  Where a plan assigns both, this makes the one that an
- * fi_info list must follow instead.  Otherwise it makes one with no orders.
+ * fi_info list must follow instead.  Otherwise it makes one with no rankings.
  */
 int plan_make_for_libfabric(struct plan *narrowed, const struct plan *plan);
 
 /* Whichever of the two an fi_info list must follow. */
 int plan_make_for_list(struct plan *plan, struct plan_input input);
-
 void plan_free(struct plan *plan);
 
-void report_no_rdma_device(struct reports *reports, const char *provider);
-
-/* A GPU's order, or NULL for any other address. */
+/* A GPU's ranking, or NULL for any other address. */
 const struct nic_ranking *plan_ranking_of(const struct plan *plan,
 					  pci_addr_t gpu);
+const struct nic_verdict *plan_verdict_on(const struct plan *plan,
+					  const struct nic *nic);
 
 bool candidate_is_assignable(const struct nic_candidate *candidate);
 
-/* How many NICs a limit keeps: assignable ones, within a named network. */
+/* Whether it works, and is on the job's network or on the map's line. */
+bool candidate_is_on_network(const struct nic_candidate *candidate);
+
+/* How many NICs a limit keeps. */
 size_t ranking_count_kept(const struct plan *plan,
 			  const struct nic_ranking *ranking, size_t limit);
+
+/* Whether nicaff itself spreads the ranks, and no map or named device does. */
+bool plan_spreads_ranks(const struct plan *plan);
+
+/*
+ * Whether the NICs that it hands out do not all reach each other, by the
+ * setting for the rails or else by the facts, which are reported.
+ */
+bool plan_has_rails_apart(const struct plan *plan, struct reports *reports);
+
+/* Both: then every rank gets the same list. */
+bool plan_stands_aside(const struct plan *plan, struct reports *reports);
+
+/* Why the NIC at index is there. */
+struct sentence ranking_reason(const struct plan *plan,
+			       const struct nic_ranking *ranking, size_t index);
+
+/* Where a NIC's speed is from. */
+struct sentence speed_reason(const struct config *config,
+			     const struct nic *nic);
+
+/*
+ * The rank, the GPU, the NICs that a limit keeps or else those assigned, and
+ * their distance.  The plan is NULL where none was made.
+ */
+struct sentence plan_summary(const struct plan *plan, int local_rank,
+			     size_t limit);
+
+void report_no_rdma_device(struct reports *reports, const char *provider);
+
+/*
+ * Sets target->addr.  Returns 0 or, after a report that begins with the
+ * subject, -FI_EINVAL for a garbled target and -FI_ENODEV for an absent one.
+ */
+int target_resolve(const struct machine *machine, const struct process *process,
+		   struct target *target, const char *subject,
+		   struct reports *reports);
+
+/* Whether it is bound wholly to other packages than this one. */
+bool process_is_bound_elsewhere(const struct machine *machine,
+				const struct process *process, int package);
+
+/* Marks the NICs with what the settings say of them. */
+void overrides_apply(const struct overrides *overrides,
+		     struct machine *machine);
+
+/* Reports each name that means no NIC of either machine; other may be NULL. */
+void overrides_check(const struct config *config, const struct machine *machine,
+		     const struct machine *other, struct reports *reports);
+
+/* Reports what is wrong with every line, where a plan minds its devices' alone.
+ */
+void map_check(const struct plan_input *input, struct reports *reports);
 
 #endif

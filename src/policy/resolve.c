@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-#include <stdio.h>
+/* Finding a target on the machine. */
 #include <rdma/fi_errno.h>
 
-#include "policy/resolve.h"
+#include "policy/steps.h"
 
 static bool resolve_number(const struct process *process, struct target *target,
 			   const char *subject, struct reports *reports)
@@ -14,8 +14,11 @@ static bool resolve_number(const struct process *process, struct target *target,
 			   "%s: only a GPU runtime can tell which GPUs the "
 			   "UUIDs in *_VISIBLE_DEVICES mean",
 			   subject);
-		return false;
+
+		/* As cpu, the rank still lands on the job's network. */
+		return target->kind == TARGET_GPU_RANK;
 	}
+
 	if (target->kind == TARGET_GPU_RANK) {
 		if (!count)
 			return true;
@@ -31,6 +34,12 @@ static bool resolve_number(const struct process *process, struct target *target,
 			subject, count, count == 1 ? "" : "s");
 		return false;
 	}
+	if (process->numbering == NUMBERING_MIXED_MODELS)
+		report_add(
+			reports, REPORT_BAD_SETTING,
+			"set CUDA_DEVICE_ORDER=PCI_BUS_ID",
+			"the GPUs are of mixed models, which CUDA may number "
+			"otherwise");
 	target->addr = process->gpus[number];
 	return true;
 }
@@ -59,7 +68,7 @@ static bool resolve_uuid(const struct machine *machine, struct target *target,
 	return matches == 1;
 }
 
-bool target_resolve(const struct machine *machine,
+static bool resolve(const struct machine *machine,
 		    const struct process *process, struct target *target,
 		    const char *subject, struct reports *reports)
 {
@@ -74,26 +83,16 @@ bool target_resolve(const struct machine *machine,
 	return false;
 }
 
-int target_find(const struct machine *machine, const struct process *process,
-		const char *origin, const char *text, struct target *target,
-		struct reports *reports)
+int target_resolve(const struct machine *machine, const struct process *process,
+		   struct target *target, const char *subject,
+		   struct reports *reports)
 {
-	char subject[128];
+	if (target->kind != TARGET_INVALID)
+		return resolve(machine, process, target, subject, reports) ?
+			       0 :
+			       -FI_ENODEV;
 
-	snprintf(subject, sizeof(subject), "%s \"%.80s\"", origin, text);
-	if (!target_parse(span_of(text), target)) {
-		report_add(reports, REPORT_BAD_SETTING, "give " TARGET_FORMS,
-			   "%s is not a device", subject);
-		return -FI_EINVAL;
-	}
-	if (!target_resolve(machine, process, target, subject, reports))
-		return -FI_ENODEV;
-	if (target_is_by_number(target) &&
-	    process->numbering == NUMBERING_MIXED_MODELS)
-		report_add(
-			reports, REPORT_BAD_SETTING,
-			"set CUDA_DEVICE_ORDER=PCI_BUS_ID",
-			"the GPUs are of mixed models, which CUDA may number "
-			"otherwise");
-	return 0;
+	report_add(reports, REPORT_BAD_SETTING, "give " TARGET_FORMS,
+		   "%s is not a device", subject);
+	return -FI_EINVAL;
 }

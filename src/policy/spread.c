@@ -2,7 +2,7 @@
 /* Sharing out the places after the own NICs, which a limit above 1 keeps. */
 #include <string.h>
 
-#include "policy/auto.h"
+#include "policy/steps.h"
 
 /* No rank uses more NICs, and each place costs a pass over all of them. */
 #define SPREAD_PLACES 32

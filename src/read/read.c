@@ -94,7 +94,7 @@ static void read_places(struct reader *reader,
 		machine->devices[i].place.package = machine_package_of(
 			machine, machine->devices[i].place.numa);
 
-	if (request->tree == TREE_HWLOC && !reader->resource_error)
+	if (request->tree != TREE_SYSFS && !reader->resource_error)
 		read_paths_from_hwloc(machine);
 	if (request->topology)
 		reader_note(reader,
@@ -109,7 +109,7 @@ void read_machine(struct reader *reader, const struct read_request *request)
 	unsigned int parts = request->parts;
 
 	machine->provider = request->kind->provider;
-	request->kind->read(reader);
+	nic_kind_read(reader, request->kind);
 	for (size_t i = 0; i < machine->nic_count; i++)
 		read_function(reader, &machine->nics[i], parts);
 	if (request->mark_not_in_provider)

@@ -3,7 +3,7 @@
 #ifndef NICAFF_READ_READ_H
 #define NICAFF_READ_READ_H
 
-#include "config/config.h"
+#include "base/file.h"
 #include "read/net/kinds.h"
 
 struct read_request {
@@ -12,7 +12,7 @@ struct read_request {
 	pci_addr_t
 		device; /* to locate besides the GPUs and NICs, or PCI_NONE */
 	enum tree_source tree;
-	const struct setting_file *topology; /* or NULL */
+	const struct kept_file *topology; /* or NULL */
 
 	/* If not NULL, marks the NICs that the provider does not offer. */
 	void (*mark_not_in_provider)(struct reader *reader, void *arg);

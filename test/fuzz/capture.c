@@ -8,7 +8,7 @@
 #include "check/check.h"
 #include "common/difference/difference.h"
 #include "fuzz.h"
-#include "policy/policy.h"
+#include "policy/plan.h"
 
 static void check_rows(const struct choices *choices)
 {
@@ -29,7 +29,7 @@ static void use_machine(void)
 	struct findings findings = findings_new();
 	struct choices choices;
 
-	invocation.snapshot.config.policy = policy_find("auto");
+	invocation.snapshot.config.policy = POLICY_AUTO;
 	choices_make(&choices, &invocation);
 	check_rows(&choices);
 	show_json(&choices);

@@ -6,9 +6,7 @@
 
 #include "base/array.h"
 #include "builder.h"
-#include "policy/policy.h"
-#include "policy/resolve.h"
-#include "policy/overrides.h"
+#include "policy/plan.h"
 
 struct fixture fixture;
 struct machine *const machine = &fixture.machine;
@@ -218,22 +216,22 @@ int configure(enum setting setting, const char *value)
 	config->settings = settings;
 
 	ret = settings_give(&config->settings, setting, value);
-	if (!ret && config->settings.values[SETTING_CONFIG])
-		ret = settings_read_file(&config->settings, SETTING_CONFIG);
+	if (!ret)
+		ret = config_read_files(&config->settings,
+					CONFIG_FOR_QUESTIONS);
 	if (!ret)
 		ret = config_parse(config, CONFIG_FOR_QUESTIONS, warnings);
 	if (ret)
 		return ret;
 	overrides_apply(&config->overrides, planned_machine());
-	overrides_check(&config->overrides, planned_machine(), machine,
-			warnings);
+	overrides_check(config, planned_machine(), machine, warnings);
 	return warnings->incomplete ? -FI_ENOMEM : 0;
 }
 
 int load_map(struct span text)
 {
 	static const char path[] = "nics.map";
-	struct setting_file *file =
+	struct kept_file *file =
 		required(calloc(1, sizeof(*file) + sizeof(path)));
 
 	/* With no NUL after it, so that a sanitizer sees any overrun. */
@@ -245,7 +243,7 @@ int load_map(struct span text)
 	require(!settings_give(&fixture.config.settings, SETTING_CONFIG, path));
 	fixture.config.settings.map = file;
 	require(!configure(SETTING_POLICY, "manual"));
-	return fixture.config.policy ? 0 : -FI_EINVAL;
+	return fixture.config.policy != POLICY_INVALID ? 0 : -FI_EINVAL;
 }
 
 static void collect(const struct reports *reports)
@@ -264,13 +262,15 @@ static int decide_with(int (*make)(struct plan *, struct plan_input),
 	int ret;
 
 	plan_free(plan);
-	ret = target_find(machine, process, "target", text, &target, warnings);
+	target_parse(span_of(text), &target);
+	ret = target_resolve(machine, process, &target,
+			     sentence("target \"%.80s\"", text).text, warnings);
 	if (!ret)
 		ret = make(plan,
 			   (struct plan_input){.machine = planned_machine(),
 					       .process = process,
 					       .config = &fixture.config,
-					       .policy = policy_find(policy),
+					       .policy = policy_parse(policy),
 					       .target = &target});
 	if (ret)
 		return ret;

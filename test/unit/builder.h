@@ -7,7 +7,7 @@
 #ifndef NICAFF_TEST_BUILDER_H
 #define NICAFF_TEST_BUILDER_H
 
-#include "core/info.h"
+#include "core/core.h"
 
 struct fixture {
 	struct machine machine;

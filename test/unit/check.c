@@ -4,7 +4,7 @@
 
 #include "check.h"
 #include "core/entry.h"
-#include "policy/reason.h"
+#include "policy/plan.h"
 #include "read/pci/topology.h"
 
 static char result[1024];
@@ -88,7 +88,7 @@ void check_reason(const char *name, const char *words, const char *file,
 		  int line)
 {
 	const struct nic_ranking *ranking = fixture.plan.chosen;
-	struct reason reason = {""};
+	struct sentence reason = {""};
 
 	for (size_t i = 0; i < machine->nic_count; i++)
 		if (!strcmp(ranking->candidates[i].nic->name, name))
@@ -101,10 +101,8 @@ void check_reason(const char *name, const char *words, const char *file,
 int apply_topology(const char *path)
 {
 	struct settings *settings = &fixture.config.settings;
-	int ret = settings_give(settings, SETTING_TOPOLOGY, path);
+	int ret = configure(SETTING_TOPOLOGY, path);
 
-	if (!ret)
-		ret = settings_read_file(settings, SETTING_TOPOLOGY);
 	return ret ? ret :
 		     topology_apply_file(machine, settings->topology, warnings);
 }

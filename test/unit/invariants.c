@@ -3,7 +3,7 @@
 
 #include "core/entry.h"
 #include "invariants.h"
-#include "policy/reason.h"
+#include "policy/plan.h"
 
 static const char *fault_in_order(const struct nic_ranking *ranking)
 {

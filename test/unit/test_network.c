@@ -388,7 +388,7 @@ TEST(the_setting_names_the_network_against_all_evidence)
 		assert_string_equal(network_named(cases[i][0]), cases[i][1]);
 		assert_silent();
 	}
-	assert_reason("i2", "not named");
+	assert_reason("i2", "that is named");
 }
 
 TEST(a_bad_network_gets_one_warning_and_loses_nothing)

@@ -197,6 +197,6 @@ TEST(a_bad_tree_or_verbosity_is_reported_and_left_at_its_default)
 	assert_warned_once("\"loud\" is ignored; give 1 or 0");
 	configure(SETTING_VERBOSE, NULL);
 	configure(SETTING_TREE, "sys");
-	assert_int_equal(fixture.config.tree, TREE_HWLOC);
+	assert_int_equal(fixture.config.tree, TREE_DEFAULT);
 	assert_warned_once("\"sys\" is ignored; give hwloc or sysfs");
 }

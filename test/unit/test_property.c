@@ -2,7 +2,7 @@
 /* What must hold on any machine, tried on random ones from fixed seeds. */
 #include "check.h"
 #include "invariants.h"
-#include "policy/policy.h"
+#include "policy/plan.h"
 #include "random_machine.h"
 
 #ifndef SEEDS
@@ -74,7 +74,7 @@ static struct outcome outcome_of_orders(size_t count)
 		const struct nic_ranking *ranking = &fixture.plan.rankings[n];
 
 		describe_order(&outcome, ranking,
-			       fixture.plan.input.policy->needs_map ?
+			       fixture.plan.input.policy == POLICY_MANUAL ?
 				       ranking->assigned_count :
 				       machine->nic_count);
 	}

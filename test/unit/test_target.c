@@ -1,16 +1,18 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* The forms of a target and of a policy's name, and what they resolve to. */
 #include "check.h"
-#include "policy/policy.h"
-#include "policy/resolve.h"
+#include "policy/plan.h"
 
 /* An address, "cpu", "garbled" or "absent". */
 static const char *resolved(const char *text)
 {
 	static struct pci_text out;
 	struct target target;
-	int ret = target_find(machine, process, "target", text, &target,
-			      warnings);
+	int ret;
+
+	target_parse(span_of(text), &target);
+	ret = target_resolve(machine, process, &target,
+			     sentence("target \"%.80s\"", text).text, warnings);
 
 	if (ret)
 		return ret == -FI_EINVAL ? "garbled" : "absent";
@@ -140,18 +142,19 @@ TEST(doubt_about_the_numbering_concerns_numbers_alone)
 	process->numbering = NUMBERING_UNREADABLE;
 	process->gpu_count = 0;
 	assert_string_equal(resolved("17:00.0"), "0000:17:00.0");
-	assert_string_equal(resolved("gpu:rank"), "absent");
+	assert_string_equal(resolved("gpu:0"), "absent");
+	assert_warned_once("give a PCI address");
+	assert_string_equal(resolved("gpu:rank"), "cpu");
 	assert_warned_once("give a PCI address");
 }
 
 TEST(policy_names_are_whole_words_in_any_case)
 {
-	assert_string_equal(policy_find(NULL)->name, "none");
-	assert_string_equal(policy_find("")->name, "none");
-	assert_string_equal(policy_find("AUTO")->name, "auto");
-	assert_string_equal(policy_find(" Manual\n")->name, "manual");
-	assert_null(policy_find("none")->plan);
-	assert_null(policy_find("off")->plan);
-	assert_null(policy_find("aut"));
-	assert_null(policy_find("automatic"));
+	assert_int_equal(policy_parse(NULL), POLICY_NONE);
+	assert_int_equal(policy_parse(""), POLICY_NONE);
+	assert_int_equal(policy_parse("AUTO"), POLICY_AUTO);
+	assert_int_equal(policy_parse(" Manual\n"), POLICY_MANUAL);
+	assert_int_equal(policy_parse("off"), POLICY_OFF);
+	assert_int_equal(policy_parse("aut"), POLICY_INVALID);
+	assert_int_equal(policy_parse("automatic"), POLICY_INVALID);
 }

@@ -119,7 +119,6 @@ static int run_check(struct invocation *invocation)
 		check_expected(&findings, &invocation->snapshot, &good);
 	while ((ignored = option_next(options, "ignore", ignored)))
 		findings_drop(&findings, ignored->value);
-	findings_rename(&findings, invocation->logger.provider);
 
 	healthy = !json_array_size(findings.faults);
 	if (option_value(options, "json"))

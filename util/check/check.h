@@ -49,8 +49,7 @@ void add_finding_named(json_t *list, const char *id, const char *remedy,
 
 /* Whether check can find such a thing, with --expect or without. */
 bool finding_id_exists(const char *id);
-/* Names the provider's variables in place of verbs'. */
-void findings_rename(struct findings *findings, const char *provider);
+
 void findings_drop(struct findings *findings, const char *id);
 
 /* The id, the problem or the remedy. */

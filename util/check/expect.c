@@ -3,7 +3,7 @@
 #include "check/check.h"
 #include "common/difference/difference.h"
 #include "common/difference/rails.h"
-#include "policy/overrides.h"
+#include "policy/plan.h"
 
 static void add_rail_differences(struct differences *differences,
 				 const struct profile *usual,
@@ -11,7 +11,7 @@ static void add_rail_differences(struct differences *differences,
 {
 	/* The good node counts twice, so as to be the majority. */
 	const struct profile *nodes[] = {usual, usual, node};
-	struct rails rails;
+	struct node_rails rails;
 
 	rails_survey(&rails, usual, nodes, ARRAY_SIZE(nodes));
 	rails_find_differences(&rails, ARRAY_SIZE(nodes) - 1, differences);

@@ -96,25 +96,6 @@ const char *finding_field(const json_t *finding, const char *key)
 	return text ? text : "";
 }
 
-static void rename_in(json_t *list, const char *provider)
-{
-	for (size_t i = 0; i < json_array_size(list); i++) {
-		json_t *finding = json_array_get(list, i);
-		char *remedy =
-			need_memory(strdup(finding_field(finding, "remedy")));
-
-		settings_rename_in(remedy, provider);
-		json_object_set_new(finding, "remedy", json_of_name(remedy));
-		free(remedy);
-	}
-}
-
-void findings_rename(struct findings *findings, const char *provider)
-{
-	rename_in(findings->faults, provider);
-	rename_in(findings->notes, provider);
-}
-
 static void drop(json_t *list, const char *id)
 {
 	for (size_t i = json_array_size(list); i--;)

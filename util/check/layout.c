@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* Notes on how the machine is built: nobody on call can mend these. */
 #include "check/check.h"
-#include "policy/policy.h"
+#include "policy/plan.h"
 
 static void check_socket(struct findings *findings,
 			 const struct machine *machine,
@@ -65,6 +65,6 @@ void check_layout(struct findings *findings, const struct choices *choices)
 				     &choices->rows[i]);
 
 	/* A map needs no tree. */
-	if (!choices->policy->needs_map)
+	if (choices->policy != POLICY_MANUAL)
 		check_flat_tree(findings, choices->machine);
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* What check asks of a plan that is not auto's. */
 #include "check/check.h"
-#include "policy/policy.h"
+#include "policy/plan.h"
 
 #define REMEDY "correct the map; fi_affinity map prints what auto would choose"
 
@@ -51,11 +51,10 @@ void check_map(struct findings *findings, const struct choices *choices)
 	struct plan_input input;
 	struct plan best;
 
-	if (!choices->machine->gpu_count ||
-	    choices->policy == policy_find("auto"))
+	if (!choices->machine->gpu_count || choices->policy == POLICY_AUTO)
 		return;
 	input = choices->plans->whole.input;
-	input.policy = policy_find("auto");
+	input.policy = POLICY_AUTO;
 	need_resources(plan_make(&best, input));
 	check_crowding(findings, choices, &best);
 	plan_free(&best);

@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* Whether the chosen NICs can reach each other, and are the job's. */
 #include "check/check.h"
-#include "policy/auto.h"
-#include "policy/policy.h"
+#include "policy/plan.h"
 
 #define NAMES_SHOWN 4
 
@@ -173,7 +172,7 @@ void check_network(struct findings *findings, const struct choices *choices)
 
 	check_one_network(findings, choices);
 	check_addresses(findings, choices, own);
-	if (choices->machine->gpu_count && !choices->policy->needs_map &&
+	if (choices->machine->gpu_count && choices->policy != POLICY_MANUAL &&
 	    !machine_has_hidden_nic(choices->machine))
 		check_settled(findings, choices, own);
 	free(own);

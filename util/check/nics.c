@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "check/check.h"
-#include "policy/policy.h"
+#include "policy/plan.h"
 
 /* How fast a port that is down may have been; 0 if unknown. */
 static uint64_t likely_mbps(const struct nic *nic)
@@ -79,7 +79,7 @@ static bool is_worse_off(const struct choices *choices,
 	int order = distance_compare(lost->distance, used->distance);
 
 	return order < 0 || (!order && count_rows_on(choices, used->nic) > 1) ||
-	       (!choices->policy->needs_map &&
+	       (choices->policy != POLICY_MANUAL &&
 		!is_on_network(revived, choices->machine->nic_count,
 			       used->nic->name));
 }
@@ -124,7 +124,7 @@ static void check_lost(struct findings *findings, const struct choices *choices)
 	copy.nics = need_memory(array_copy(machine->nics, machine->nic_count,
 					   sizeof(struct nic)));
 	input.machine = &copy;
-	input.policy = policy_find("auto");
+	input.policy = POLICY_AUTO;
 	if (revive(copy.nics, machine))
 		need_resources(plan_make(&revived, input));
 	for (size_t i = 0; revived.rankings && i < machine->nic_count; i++)

@@ -8,7 +8,7 @@
 
 #include "check/check.h"
 #include "config/params.h"
-#include "policy/policy.h"
+#include "policy/plan.h"
 
 static bool holds(struct span directory, const char *name)
 {
@@ -65,7 +65,7 @@ void check_plugin(struct findings *findings,
 		  const struct invocation *invocation)
 {
 	const char *policy =
-		invocation_plugins_value(invocation, SETTING_POLICY);
+		invocation->snapshot.config.settings.values[SETTING_POLICY];
 	const char *provider = invocation->kind->provider;
 	char remedy[128];
 
@@ -81,7 +81,7 @@ void check_plugin(struct findings *findings,
 			    remedy,
 			    "the plugin leaves the lists of %s as they are",
 			    provider);
-	else if (policy_find(policy) == policy_find("off"))
+	else if (policy_parse(policy) == POLICY_OFF)
 		add_finding(findings->faults, FINDING_PLUGIN_NOT_LOADED,
 			    "set FI_VERBS_NIC_AFFINITY_POLICY to something "
 			    "other than off",

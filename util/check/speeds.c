@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* NICs that fall short of the like cards beside the other GPUs. */
 #include "check/check.h"
-#include "policy/auto.h"
+#include "policy/plan.h"
 
 #define SLOW_REMEDY                                                            \
 	"check its cable, its transceiver and its switch port's speed"

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "common/choices.h"
-#include "policy/policy.h"
+#include "policy/plan.h"
 
 static int number_of(const struct process *process, pci_addr_t addr)
 {
@@ -73,12 +73,12 @@ static int by_natural_name(const void *a, const void *b)
 void choices_make(struct choices *choices, struct invocation *invocation)
 {
 	const struct machine *machine = &invocation->snapshot.machine;
-	const struct policy *policy = invocation->snapshot.config.policy;
+	enum policy policy = invocation->snapshot.config.policy;
 
 	*choices = (struct choices){
 		.machine = machine,
-		.policy = policy ? policy : policy_find("auto"),
-		.policy_works = policy,
+		.policy = policy != POLICY_INVALID ? policy : POLICY_AUTO,
+		.policy_works = policy != POLICY_INVALID,
 		.count = machine->gpu_count ? machine->gpu_count :
 					      machine->numa_count,
 		.plan_count = machine->gpu_count ? 1 : machine->numa_count,

@@ -28,7 +28,7 @@ struct choices_plan {
 
 struct choices {
 	const struct machine *machine;
-	const struct policy *policy;
+	enum policy policy;
 	bool policy_works; /* else the rows are auto's, and own no NIC */
 	struct choice *rows;
 	size_t count;

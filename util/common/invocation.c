@@ -9,9 +9,8 @@
 #include "config/params.h"
 #include "common/invocation.h"
 #include "common/text.h"
-#include "policy/policy.h"
+#include "policy/plan.h"
 #include "read/pci/health.h"
-#include "policy/overrides.h"
 #include "read/pci/topology.h"
 
 static void print_warning(void *arg, const struct report *report)
@@ -80,20 +79,17 @@ static void choose_kind(struct invocation *invocation)
 {
 	const struct nic_kind *named = named_kind(&invocation->options),
 			      *kind = named;
-	struct reader reader = {0};
 
 	if (invocation->capture)
 		kind = load_capture(&invocation->snapshot, invocation->capture);
 	else if (!named)
-		kind = nic_kind_of_machine(&reader);
-	need_resources(reader.resource_error);
+		need_resources(machine_find_kind(lookup, &kind));
 	if (named && named != kind)
 		errx(EXIT_USAGE, "the capture holds the NICs of %s",
 		     kind->provider);
 
 	invocation->kind = kind;
 	invocation->snapshot.config.settings.provider = kind->provider;
-	invocation->snapshot.config.settings.provider_is_named = named;
 }
 
 void invocation_start(struct invocation *invocation)
@@ -102,18 +98,20 @@ void invocation_start(struct invocation *invocation)
 	const char *const *given = invocation->options.settings;
 
 	invocation->capture = option_value(&invocation->options, "from");
-	choose_kind(invocation);
 
 	/* This starts libfabric, which reads libfabric.conf. */
+	plugin_is_attached("verbs");
+	choose_kind(invocation);
+
 	invocation->plugin_attached = plugin_is_attached(settings->provider);
 
 	for (enum setting setting = 0; setting < SETTING_COUNT; setting++)
 		if (given[setting])
-			need_resources(settings_give(settings, setting,
-						     given[setting]));
+			need_resources(settings_give_option(
+				settings, setting, given[setting],
+				setting_option_name(setting)));
 	need_resources(settings_look_up(settings, lookup));
 	invocation->logger.write = print_warning;
-	invocation->logger.provider = settings->owner;
 
 	/* A topology file that the environment names is this machine's. */
 	if (invocation->capture && !span_of(given[SETTING_TOPOLOGY]).len) {
@@ -124,8 +122,7 @@ void invocation_start(struct invocation *invocation)
 
 static void adapt_capture(struct snapshot *snapshot)
 {
-	const struct setting_file *topology =
-		snapshot->config.settings.topology;
+	const struct kept_file *topology = snapshot->config.settings.topology;
 
 	if (topology)
 		need_resources(topology_apply_file(&snapshot->machine, topology,
@@ -142,6 +139,7 @@ static void read_live(struct snapshot *snapshot)
 	need_resources(snapshot_read(snapshot, &request));
 	read_health(&reader);
 	need_resources(reader.resource_error);
+	need_resources(snapshot_ask_rails(snapshot));
 }
 
 bool invocation_read_machine(struct invocation *invocation)
@@ -162,8 +160,7 @@ bool invocation_read_machine(struct invocation *invocation)
 	if (!snapshot->machine.nic_count)
 		return false;
 
-	overrides_check(&config->overrides, &snapshot->machine, NULL,
-			&snapshot->reports);
+	overrides_check(config, &snapshot->machine, NULL, &snapshot->reports);
 	invocation_log(invocation, &snapshot->reports);
 	return true;
 }
@@ -183,12 +180,8 @@ bool invocation_find_target(struct invocation *invocation,
 			    struct target *target)
 {
 	struct reports reports = {0};
-	int ret = snapshot_find_target(
-		&invocation->snapshot,
-		invocation->options.settings[SETTING_DEVICE] ?
-			invocation->snapshot.config.target :
-			NULL,
-		target, &reports);
+	int ret = snapshot_find_target(&invocation->snapshot, NULL, target,
+				       &reports);
 
 	invocation_log(invocation, &reports);
 	return !ret;
@@ -200,7 +193,8 @@ bool invocation_plan(struct invocation *invocation, struct plan *plan)
 	struct target target;
 
 	*plan = (struct plan){0};
-	if (!input.policy || !invocation_find_target(invocation, &target))
+	if (input.policy == POLICY_INVALID ||
+	    !invocation_find_target(invocation, &target))
 		return false;
 	input.target = &target;
 	need_resources(plan_make(plan, input));
@@ -216,30 +210,19 @@ void invocation_log(struct invocation *invocation, struct reports *reports)
 	reports_free(reports);
 }
 
-const char *invocation_plugins_value(const struct invocation *invocation,
-				     enum setting setting)
-{
-	const struct settings *settings = &invocation->snapshot.config.settings;
-
-	return nic_kind_find(settings->owner) == invocation->kind ?
-		       settings->values[setting] :
-		       NULL;
-}
-
 void invocation_note_idle_plugin(const struct invocation *invocation)
 {
-	const struct policy *policy = policy_find(
-		invocation_plugins_value(invocation, SETTING_POLICY));
-	const char *device =
-		invocation_plugins_value(invocation, SETTING_DEVICE);
+	char *const *values = invocation->snapshot.config.settings.values;
+	enum policy policy = policy_parse(values[SETTING_POLICY]);
+	const char *device = values[SETTING_DEVICE];
 	const char *provider = invocation->kind->provider;
 
-	if (invocation->capture || !isatty(STDERR_FILENO) || !policy ||
-	    (policy->plan && device))
+	if (invocation->capture || !isatty(STDERR_FILENO) ||
+	    policy == POLICY_INVALID || (policy_ranks_nics(policy) && device))
 		return;
 	fflush(stdout);
 	fputs("\nThe plugin keeps libfabric's order until you set\n", stderr);
-	if (!policy->plan)
+	if (!policy_ranks_nics(policy))
 		fprintf(stderr, "  %s=auto\n",
 			setting_variable(provider, SETTING_POLICY).text);
 	if (!device)

@@ -5,8 +5,7 @@
 
 #include "common/fatal.h"
 #include "common/options.h"
-#include "core/log.h"
-#include "core/snapshot.h"
+#include "core/core.h"
 
 struct invocation {
 	struct options options;
@@ -41,10 +40,6 @@ bool invocation_plan(struct invocation *invocation, struct plan *plan);
 
 /* Says the reports, and frees them. */
 void invocation_log(struct invocation *invocation, struct reports *reports);
-
-/* A setting, unless it is from variables that the plugin would not read. */
-const char *invocation_plugins_value(const struct invocation *invocation,
-				     enum setting setting);
 
 /* Tells someone at a terminal that the plugin would not follow the choice. */
 void invocation_note_idle_plugin(const struct invocation *invocation);

@@ -8,7 +8,7 @@
 
 #include "common/commands.h"
 #include "common/text.h"
-#include "policy/policy.h"
+#include "policy/plan.h"
 
 #define SEE_HELP "; see fi_affinity --help"
 
@@ -29,6 +29,7 @@ static const struct command_option setting_options[SETTING_COUNT] = {
 	[SETTING_EXCLUDE] = {"exclude", "NICS", "NICs never to assign"},
 	[SETTING_NETWORK] = {"network", "NETWORK",
 			     "infiniband, ethernet, or IP subnets and NICs"},
+	[SETTING_RAILS] = {"rails", "STATE", "connected or isolated"},
 	[SETTING_TOPOLOGY] = {"topology", "FILE", "an NCCL or hwloc XML file"},
 	[SETTING_TREE] = {"tree", "SOURCE",
 			  "of the PCI tree: hwloc (the default) or sysfs"},
@@ -200,9 +201,9 @@ static void check_settings(const struct options *options)
 	if (device && *device && !target_parse(span_of(device), &target))
 		errx(EXIT_USAGE, "\"%s\" is not a device; give " TARGET_FORMS,
 		     printable(device).text);
-	if (!policy_find(policy))
-		errx(EXIT_USAGE, "unknown policy \"%s\"; use %s",
-		     printable(policy).text, policy_names().text);
+	if (policy_parse(policy) == POLICY_INVALID)
+		errx(EXIT_USAGE, "unknown policy \"%s\"; use " POLICY_NAMES,
+		     printable(policy).text);
 	for (enum setting setting = 0; setting < SETTING_COUNT; setting++) {
 		const char *remedy =
 			config_remedy(setting, options->settings[setting]);
@@ -254,6 +255,11 @@ void options_parse(struct options *options, int argc, char **argv)
 		options->settings[SETTING_POLICY] = "manual";
 	check_fit(options);
 	check_settings(options);
+}
+
+const char *setting_option_name(enum setting setting)
+{
+	return setting_options[setting].name;
 }
 
 void options_free(struct options *options)

@@ -51,6 +51,7 @@ struct options {
 
 /* Exits for --help, --version and usage errors. */
 void options_parse(struct options *options, int argc, char **argv);
+const char *setting_option_name(enum setting setting);
 void options_free(struct options *options);
 
 /* NULL unless it was given.  Exits if it was given two different values. */

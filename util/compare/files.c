@@ -9,7 +9,7 @@
 #include "common/capture/capture.h"
 #include "compare/files.h"
 #include "common/fatal.h"
-#include "policy/overrides.h"
+#include "policy/plan.h"
 
 #define EXTENSION ".json"
 

@@ -16,7 +16,7 @@ struct kind {
 	const struct node_file **files;
 	size_t count;
 	struct profile usual;
-	struct rails rails;
+	struct node_rails rails;
 	struct group *groups; /* the usual nodes, then the others by size */
 	size_t group_count;
 };

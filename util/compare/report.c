@@ -99,7 +99,7 @@ static void print_groups(const struct kind *kind, size_t width)
 	free(names);
 }
 
-static bool has_rails(const struct rails *rails, enum rail_sign sign)
+static bool has_rails(const struct node_rails *rails, enum rail_sign sign)
 {
 	bool any = false;
 
@@ -124,7 +124,7 @@ static void add_rail_cell(struct libscols_line *line, const struct rail *rail,
 }
 
 /* Returns whether any capture had subnets. */
-static bool print_rails(const struct rails *rails)
+static bool print_rails(const struct node_rails *rails)
 {
 	static const char *const headings[RAIL_SIGN_COUNT] = {
 		[BY_IP_SUBNET] = "IP SUBNET (NODES)",

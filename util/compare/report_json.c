@@ -28,7 +28,7 @@ static json_t *group_json(const struct group *group)
 			 hostlist, "differences", differences);
 }
 
-static json_t *rail_json(const struct rails *rails, size_t place,
+static json_t *rail_json(const struct node_rails *rails, size_t place,
 			 enum rail_sign sign)
 {
 	const struct rail *rail = &rails->views[sign].rails[place];
@@ -41,7 +41,7 @@ static json_t *rail_json(const struct rails *rails, size_t place,
 			 (json_int_t) rail->subnet_count);
 }
 
-static json_t *rails_json(const struct rails *rails)
+static json_t *rails_json(const struct node_rails *rails)
 {
 	json_t *list = json_array();
 

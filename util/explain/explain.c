@@ -3,8 +3,7 @@
 #include "common/commands.h"
 #include "common/paragraph.h"
 #include "common/text.h"
-#include "policy/policy.h"
-#include "policy/reason.h"
+#include "policy/plan.h"
 
 static bool is_bound_to(const struct plan *plan, int package)
 {
@@ -56,8 +55,8 @@ static void print_heading(const struct plan *plan)
 			    addr == PCI_NONE ? "this process's CPUs" :
 					       pci_text(addr).text);
 	print_wrapped(stdout, 0, "The %s policy's ranking for %s%s:",
-		      plan->input.policy->name,
-		      printable(plan->input.config->target).text, meaning);
+		      policy_names[plan->input.policy],
+		      printable(plan->input.config->target_text).text, meaning);
 	putchar('\n');
 }
 
@@ -72,7 +71,8 @@ static void print_place(const struct plan *plan, size_t index)
 		      candidate->assigned_place ? "its own, " : "",
 		      nic_mbps(nic) ? decimal_text(nic_mbps(nic)).text :
 				      "speed",
-		      nic_mbps(nic) ? " Gb/s" : "", nic_speed_origin(nic));
+		      nic_mbps(nic) ? " Gb/s" : "",
+		      speed_reason(plan->input.config, nic).text);
 	print_wrapped(stdout, 4, "    %s",
 		      ranking_reason(plan, plan->chosen, index).text);
 }
@@ -160,11 +160,12 @@ static void print_json(const struct plan *plan,
 	char *cpus = better_cpus(plan);
 
 	json_print(json_pack("{s:s, s:o, s:o, s:s?, s:o, s:o}", "policy",
-			     plan->input.policy->name, "target",
-			     json_of_name(plan->input.config->target), "pci",
-			     json_of_pci(plan->target.addr), "bind_to_cpus",
-			     cpus, "ranking", ranking_json(plan),
-			     "libfabric_ranking", ranking_json(for_libfabric)),
+			     policy_names[plan->input.policy], "target",
+			     json_of_name(plan->input.config->target_text),
+			     "pci", json_of_pci(plan->target.addr),
+			     "bind_to_cpus", cpus, "ranking",
+			     ranking_json(plan), "libfabric_ranking",
+			     ranking_json(for_libfabric)),
 		   stdout);
 	free(cpus);
 }

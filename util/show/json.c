@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include "common/choices.h"
 #include "common/text.h"
-#include "policy/policy.h"
+#include "policy/plan.h"
 
 static json_t *row_json(const struct choices *choices, const struct choice *row)
 {
@@ -62,7 +62,7 @@ void show_json(const struct choices *choices)
 		json_array_append_new(
 			nics, nic_json(choices->machine, choices->nics[i]));
 	json_print(json_pack("{s:s, s:o, s:o, s:o}", "policy",
-			     choices->policy->name, "gpus", gpus, "numa_nodes",
-			     numas, "nics", nics),
+			     policy_names[choices->policy], "gpus", gpus,
+			     "numa_nodes", numas, "nics", nics),
 		   stdout);
 }

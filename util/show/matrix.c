@@ -5,7 +5,7 @@
 #include "common/choices.h"
 #include "common/table.h"
 #include "common/text.h"
-#include "policy/policy.h"
+#include "policy/plan.h"
 
 struct matrix {
 	const struct choices *choices;
@@ -173,7 +173,7 @@ static void print_legend(const struct matrix *matrix)
 		printf("*     its own, by the %s policy; CHOSEN is the first\n"
 		       "PIX   one PCIe switch    PXB   several switches    "
 		       "PHB   a host bridge\n",
-		       choices->policy->name);
+		       policy_names[choices->policy]);
 	else
 		puts("*     chosen for local rank 0; further ranks take turns "
 		     "among equal NICs");

@@ -40,9 +40,26 @@ int read_local_rank(void)
 	return rank;
 }
 
+/* A LOCAL_RANK may be left over from a container's hook or an outer job. */
+static int read_mpi_rank(void)
+{
+	int rank = UNKNOWN;
+
+	for (enum launcher i = LAUNCHER_OPEN_MPI;
+	     i < LAUNCHER_COUNT && rank == UNKNOWN; i++)
+		rank = launcher_rank(i);
+	return rank == UNKNOWN ? launcher_rank(LAUNCHER_TORCHRUN) : rank;
+}
+
+bool is_first_rank_of_node(void)
+{
+	return read_local_rank() <= 0 && read_mpi_rank() <= 0;
+}
+
 void read_process(struct process *process)
 {
 	process->local_rank = read_local_rank();
+	process->mpi_rank = read_mpi_rank();
 	process->pid = (unsigned int) getpid();
 
 	/* The main thread's, so that every thread gets the same answer. */

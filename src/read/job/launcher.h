@@ -25,6 +25,9 @@ int launcher_rank(enum launcher launcher);
 /* That of the innermost launcher. */
 int read_local_rank(void);
 
+/* By every launcher that gave it a rank. */
+bool is_first_rank_of_node(void);
+
 /* Fills in the binding, the local rank and the process id. */
 void read_process(struct process *process);
 

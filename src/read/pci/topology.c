@@ -129,21 +129,14 @@ void topology_apply(struct machine *machine, const struct topology *topology,
 	machine->placed_by_file = true;
 }
 
-int topology_apply_file(struct machine *machine,
-			const struct setting_file *file,
+int topology_apply_file(struct machine *machine, const struct kept_file *file,
 			struct reports *reports)
 {
 	struct topology topology;
 	int ret;
 
-	if (file->error) {
-		report_add(reports, REPORT_BAD_SETTING,
-			   "check FI_VERBS_NIC_AFFINITY_TOPOLOGY and "
-			   "NCCL_TOPO_FILE",
-			   IGNORED "%s", file->path,
-			   file_error(file->error, TOPOLOGY_MAX_MIB).text);
+	if (file->error)
 		return 0;
-	}
 
 	ret = topology_parse(file_span(file->text), &topology);
 	if (!ret)

@@ -3,8 +3,8 @@
 #ifndef NICAFF_READ_PCI_TOPOLOGY_H
 #define NICAFF_READ_PCI_TOPOLOGY_H
 
+#include "base/file.h"
 #include "base/report.h"
-#include "config/settings.h"
 #include "model/machine.h"
 
 #define TOPOLOGY_MAX_DEVICES 4096
@@ -34,9 +34,8 @@ int topology_parse(struct span xml, struct topology *topology);
 void topology_apply(struct machine *machine, const struct topology *topology,
 		    const char *path, struct reports *reports);
 
-/* A bad file is reported and ignored.  Returns 0 or -FI_ENOMEM. */
-int topology_apply_file(struct machine *machine,
-			const struct setting_file *file,
+/* A malformed file is reported and ignored.  Returns 0 or -FI_ENOMEM. */
+int topology_apply_file(struct machine *machine, const struct kept_file *file,
 			struct reports *reports);
 
 #endif

@@ -7,7 +7,7 @@
 #include "common/capture/subnets.h"
 #include "common/difference/profile.h"
 #include "common/fatal.h"
-#include "policy/policy.h"
+#include "policy/plan.h"
 #include "read/pci/health.h"
 
 #define LANE_BITS 8
@@ -194,11 +194,11 @@ static void find_partners(struct profile *profile,
 	const struct nic_ranking *ranking;
 	struct plan plan;
 
-	need_resources(plan_make(
-		&plan, (struct plan_input){.machine = &copy,
-					   .process = &process,
-					   .config = &config,
-					   .policy = policy_find("auto")}));
+	need_resources(
+		plan_make(&plan, (struct plan_input){.machine = &copy,
+						     .process = &process,
+						     .config = &config,
+						     .policy = POLICY_AUTO}));
 	for (size_t i = 0; i < profile->count; i++)
 		parts[i].partner[knowledge] = NO_PART;
 	ranking = plan.rankings;

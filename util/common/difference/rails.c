@@ -34,7 +34,7 @@ struct subnet_text rail_text(const struct subnet *subnet, enum rail_sign sign)
 	return out;
 }
 
-static struct rail_cell *cell_at(const struct rails *rails,
+static struct rail_cell *cell_at(const struct node_rails *rails,
 				 const struct rail_view *view, size_t node,
 				 size_t place)
 {
@@ -65,8 +65,9 @@ static struct run run_from(const struct sighting *first,
 }
 
 /* Places may share a subnet, but then they do so on its home's nodes too. */
-static bool is_astray(const struct rails *rails, const struct rail_view *view,
-		      struct run run, struct run home)
+static bool is_astray(const struct node_rails *rails,
+		      const struct rail_view *view, struct run run,
+		      struct run home)
 {
 	size_t against = 0;
 
@@ -92,7 +93,7 @@ static void count_run(struct rail *rail, struct run run)
 }
 
 /* Returns where the first sighting's subnet ends. */
-static const struct sighting *judge_subnet(const struct rails *rails,
+static const struct sighting *judge_subnet(const struct node_rails *rails,
 					   struct rail_view *view,
 					   const struct sighting *first,
 					   const struct sighting *end)
@@ -119,7 +120,7 @@ static const struct sighting *judge_subnet(const struct rails *rails,
 	return after;
 }
 
-static void judge(const struct rails *rails, struct rail_view *view)
+static void judge(const struct node_rails *rails, struct rail_view *view)
 {
 	size_t cells = rails->node_count * rails->place_count, count = 0;
 	struct sighting *sightings;
@@ -146,7 +147,7 @@ static int by_owner(const void *left, const void *right, void *arg)
 	return order ? order : COMPARE(a, b);
 }
 
-static void list_places(struct rails *rails)
+static void list_places(struct node_rails *rails)
 {
 	const struct profile *usual = rails->usual;
 
@@ -159,7 +160,7 @@ static void list_places(struct rails *rails)
 		by_owner, (void *) usual);
 }
 
-static void fill_cells(const struct rails *rails, size_t index,
+static void fill_cells(const struct node_rails *rails, size_t index,
 		       const struct profile *node)
 {
 	struct match match;
@@ -181,10 +182,10 @@ static void fill_cells(const struct rails *rails, size_t index,
 	match_free(&match);
 }
 
-void rails_survey(struct rails *rails, const struct profile *usual,
+void rails_survey(struct node_rails *rails, const struct profile *usual,
 		  const struct profile *const *nodes, size_t count)
 {
-	*rails = (struct rails){.usual = usual, .node_count = count};
+	*rails = (struct node_rails){.usual = usual, .node_count = count};
 	list_places(rails);
 	for (size_t sign = 0; sign < RAIL_SIGN_COUNT; sign++) {
 		need_memory(ARRAY_NEW(rails->views[sign].rails,
@@ -198,7 +199,7 @@ void rails_survey(struct rails *rails, const struct profile *usual,
 		judge(rails, &rails->views[sign]);
 }
 
-void rails_free(struct rails *rails)
+void rails_free(struct node_rails *rails)
 {
 	for (size_t sign = 0; sign < RAIL_SIGN_COUNT; sign++) {
 		free(rails->views[sign].rails);
@@ -208,7 +209,7 @@ void rails_free(struct rails *rails)
 }
 
 /* The GPU, with the NIC if it has several. */
-static struct difference_text place_text(const struct rails *rails,
+static struct difference_text place_text(const struct node_rails *rails,
 					 size_t place)
 {
 	const struct profile *usual = rails->usual;
@@ -234,7 +235,7 @@ static bool is_on_commonest(const struct rail *rail,
 }
 
 /* A node of another pod is on none of the commonest subnets. */
-static bool is_in_main_pod(const struct rails *rails,
+static bool is_in_main_pod(const struct node_rails *rails,
 			   const struct rail_view *view, size_t node)
 {
 	size_t agreeing = 0;
@@ -246,7 +247,7 @@ static bool is_in_main_pod(const struct rails *rails,
 }
 
 /* Returns whether it found one. */
-static bool find_difference(const struct rails *rails, size_t node,
+static bool find_difference(const struct node_rails *rails, size_t node,
 			    size_t place, enum rail_sign sign,
 			    struct differences *differences)
 {
@@ -273,7 +274,7 @@ static bool find_difference(const struct rails *rails, size_t node,
 	return true;
 }
 
-void rails_find_differences(const struct rails *rails, size_t node,
+void rails_find_differences(const struct node_rails *rails, size_t node,
 			    struct differences *differences)
 {
 	for (size_t place = 0; place < rails->place_count; place++)

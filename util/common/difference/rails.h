@@ -23,18 +23,18 @@ struct rail_view {
 };
 
 /* It points into the profiles. */
-struct rails {
+struct node_rails {
 	const struct profile *usual;
 	size_t *places; /* the usual NICs that are some GPU's, GPU by GPU */
 	size_t place_count, node_count;
 	struct rail_view views[RAIL_SIGN_COUNT];
 };
 
-void rails_survey(struct rails *rails, const struct profile *usual,
+void rails_survey(struct node_rails *rails, const struct profile *usual,
 		  const struct profile *const *nodes, size_t count);
-void rails_free(struct rails *rails);
+void rails_free(struct node_rails *rails);
 
-void rails_find_differences(const struct rails *rails, size_t node,
+void rails_find_differences(const struct node_rails *rails, size_t node,
 			    struct differences *differences);
 
 struct subnet_text rail_text(const struct subnet *subnet, enum rail_sign sign);

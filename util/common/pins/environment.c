@@ -8,7 +8,7 @@
 #include "common/fatal.h"
 #include "common/pins/environment.h"
 #include "read/net/kinds.h"
-#include "core/log.h"
+#include "core/core.h"
 
 /*
  * Holds a hash for each variable that we set, so that a second run inside the

@@ -12,7 +12,7 @@
 #include "common/fatal.h"
 #include "common/text.h"
 #include "common/pins/pipes.h"
-#include "policy/policy.h"
+#include "policy/plan.h"
 
 /* Above those that a script may take for itself. */
 #define LOWEST_FD 10
@@ -22,12 +22,11 @@ static const enum setting files[] = {SETTING_CONFIG, SETTING_TOPOLOGY};
 static bool is_pipe_in_use(const struct settings *settings,
 			   enum setting setting)
 {
-	const struct policy *policy =
-		policy_find(settings->values[SETTING_POLICY]);
+	enum policy policy = policy_parse(settings->values[SETTING_POLICY]);
 	const char *path = settings->values[setting];
 	struct stat status;
 
-	if (setting == SETTING_CONFIG && !(policy && policy->needs_map))
+	if (setting == SETTING_CONFIG && policy != POLICY_MANUAL)
 		return false;
 	return path && !stat(path, &status) && S_ISFIFO(status.st_mode);
 }
@@ -50,7 +49,7 @@ static void copy_pipe(struct settings *settings, enum setting setting,
 		      struct pins *pins)
 {
 	const char *nccls = getenv("NCCL_TOPO_FILE");
-	const struct setting_file *file;
+	const struct kept_file *file;
 	char path[64];
 
 	need_resources(settings_read_file(settings, setting));

@@ -5,8 +5,7 @@
 #include <string.h>
 
 #include "common/pins/stacks.h"
-#include "policy/policy.h"
-#include "policy/reason.h"
+#include "policy/plan.h"
 
 void pin_options(struct pinning *pinning)
 {
@@ -62,8 +61,9 @@ static void pin_device(struct pins *pins, const struct selection *selection)
 /* The mark keeps the plugin from saying the same again. */
 static void log_summary(struct pins *pins, const struct plan *plan)
 {
-	struct reason line = plan_summary(plan, plan->input.process->local_rank,
-					  plan->input.config->limit);
+	struct sentence line =
+		plan_summary(plan, plan->input.process->local_rank,
+			     plan->input.config->limit);
 
 	log_line_to_stderr(line.text);
 	pins_impose(pins, SUMMARY_VARIABLE, summary_digest(line.text).text);
@@ -116,7 +116,7 @@ void pin_plugin(struct pinning *pinning)
 			 setting_variable(plan->input.machine->provider,
 					  SETTING_POLICY)
 				 .text,
-			 plan->input.policy->name);
+			 policy_names[plan->input.policy]);
 	pin_device(&pinning->pins, selection);
 	if (plan->input.config->verbose && !selection->for_workers)
 		log_summary(&pinning->pins, plan);

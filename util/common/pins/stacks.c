@@ -55,8 +55,9 @@ char *list_text(const struct list_syntax *syntax, struct nic_list list)
 /* The few verbs NICs of such a node are for management, or for storage. */
 static bool note_other_kind(void)
 {
-	struct reader reader = {0};
-	const struct nic_kind *kind = nic_kind_of_machine(&reader);
+	const struct nic_kind *kind;
+
+	need_resources(machine_find_kind(setting_from_environment, &kind));
 
 	if (kind->opt_in)
 		note_for_node("the NICs are %s's, so nothing is pinned; "

@@ -1,9 +1,35 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* What the auto policy's steps share.  fi_verbs_affinity(7) has the rules. */
-#ifndef NICAFF_POLICY_AUTO_H
-#define NICAFF_POLICY_AUTO_H
+/* What the policies' files share.  Nothing outside this folder includes it. */
+#ifndef NICAFF_POLICY_STEPS_H
+#define NICAFF_POLICY_STEPS_H
 
 #include "policy/plan.h"
+
+/*
+ * These sort each ranking, and assign its first NICs.  The candidates come in
+ * the machine's order, with their distances, and at least one is not dropped.
+ * They return 0 or -FI_ENOMEM.
+ */
+int auto_plan(struct plan *plan);
+int manual_plan(struct plan *plan);
+
+struct map_lines {
+	struct map_line *items; /* resolved, by device; the caller frees them */
+	size_t count;
+};
+
+/* Reports the lines that are skipped.  Returns 0 or -FI_ENOMEM. */
+int map_lines_resolve(struct map_lines *lines, const struct plan_input *input,
+		      struct reports *reports);
+
+/* The line that stands for a device, or NULL. */
+const struct map_line *map_lines_find(const struct map_lines *lines,
+				      pci_addr_t addr);
+
+/* Whether the machine has all the line's NICs; reports the first it lacks. */
+bool map_line_check_nics(const struct map *map, const struct map_line *line,
+			 const struct machine *machine,
+			 struct reports *reports);
 
 enum presence {
 	PRESENT,
@@ -51,9 +77,6 @@ struct port *port_of(const struct layout *layout,
 /* On the job's network, as far as that is settled. */
 bool port_is_in_network(const struct port *port);
 bool port_is_assignable(const struct port *port);
-
-/* Speeds within a fifth of the best are equal. */
-bool is_as_fast(uint64_t mbps, uint64_t best);
 
 /* These take an unsorted order, and the ports that pass the test. */
 struct bar bar_of(const struct layout *layout,

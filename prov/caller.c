@@ -1,0 +1,7 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+#include "caller.h"
+
+enum caller caller_find(void)
+{
+	return CALLER_OTHER;
+}
