@@ -8,13 +8,16 @@ PORT = "/dev/vport1p4"
 # A script's PID namespace takes along all that it started, MPI ranks included.
 SHELL = ["unshare", "--pid", "--kill-child", "--mount-proc", "bash", "-euc"]
 
+# Verbs reads the kernel's symbols twice as it starts, which takes seconds on an emulated CPU.
+PROLOGUE = "/bin/busybox mount -o bind /dev/null /proc/kallsyms; "
+
 
 def run(script, environment, limit):
     with tempfile.TemporaryDirectory(dir="/run") as folder, \
             tempfile.TemporaryFile("w+", errors="replace", dir="/run") as stdout, \
             tempfile.TemporaryFile("w+", errors="replace", dir="/run") as stderr:
         try:
-            status = subprocess.run([*SHELL, script], env=environment, cwd=folder,
+            status = subprocess.run([*SHELL, PROLOGUE + script], env=environment, cwd=folder,
                                     stdout=stdout, stderr=stderr, timeout=limit).returncode
         except subprocess.TimeoutExpired:
             status = None

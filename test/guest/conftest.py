@@ -1,4 +1,4 @@
-"""The one guest that every file's tests share."""
+"""The guest and the pair of guests that every file's tests share."""
 import os
 import subprocess
 
@@ -6,6 +6,7 @@ import pytest
 
 from guest import HERE, MPICH, Guest
 from harness import PLAIN
+from pair import Pair
 
 
 def pkg_config(module):
@@ -21,6 +22,7 @@ def programs(tmp_path_factory):
     builds = {
         "multirail": [PLAIN.prefix / "share/doc/nicaff/examples/multirail.c",
                       *pkg_config("nicaff")],
+        "all_to_all": [HERE / "all_to_all.c", *pkg_config("libfabric")],
         "openmpi": [HERE / "take_turns.c", *pkg_config("ompi-c")],
     }
     if MPICH:
@@ -28,7 +30,8 @@ def programs(tmp_path_factory):
         builds["mpich"] = [HERE / "take_turns.c", f"-I{MPICH}/include", f"-L{MPICH}/lib",
                            f"-Wl,-rpath,{MPICH}/lib", "-lmpi"]
     for name, arguments in builds.items():
-        subprocess.run(["cc", "-o", folder / name, *arguments], check=True)
+        subprocess.run(["cc", "-Wall", "-Wextra", "-Werror", "-o", folder / name, *arguments],
+                       check=True)
     return folder
 
 
@@ -38,3 +41,18 @@ def guest(programs, tmp_path_factory):
     running = Guest(tmp_path_factory.mktemp("guest"))
     yield running
     running.stop()
+
+
+@pytest.fixture(scope="session")
+def pair(programs, tmp_path_factory):
+    running = Pair(tmp_path_factory.mktemp("pair"))
+    yield running
+    running.stop()
+
+
+@pytest.fixture(scope="session")
+def site(tmp_path_factory):
+    """The variable that points at a site file of two lines."""
+    path = tmp_path_factory.mktemp("site") / "nicaff.conf"
+    path.write_text("FI_VERBS_NIC_AFFINITY_POLICY=auto\nFI_VERBS_AFFINITY_DEVICE=gpu:rank\n")
+    return {"NICAFF_CONF": path}

@@ -2,6 +2,7 @@
 import fcntl
 import json
 import os
+import re
 import socket
 import subprocess
 from dataclasses import dataclass
@@ -18,11 +19,31 @@ GPUS = ["0000:43:00.0", "0000:47:00.0", "0000:83:00.0", "0000:87:00.0"]
 OWN_NICS = ["rxe_nic2", "rxe_nic0", "rxe_nic3", "rxe_nic1"]
 BOND = "rxe_bond0"
 
+NO_PLUGIN = {"FI_PROVIDER_PATH": "/nonexistent"}
+
+# RoCE's path MTU on an interface with the usual 1500 bytes.
+PACKETS_PER_MIB = 1024
+
 # In seconds.  They only end a hang, so they are many times what a busy host needs.
 BOOT_LIMIT = 600
 SCRIPT_LIMIT = 300
 REPLY_LIMIT = 60
 LIFE_LIMIT = 3600
+
+
+def carriers_in(output):
+    """From take_turns: for each of four ranks, the one device that carried its 1 MiB."""
+    # The other devices send a few acknowledgements.
+    carriers = sorted((int(rank), nic)
+                      for rank, nic, packets in re.findall(r"^(\d) (\S+) (\d+)$", output, re.M)
+                      if int(packets) >= PACKETS_PER_MIB)
+    assert [rank for rank, _ in carriers] == [0, 1, 2, 3]
+    return [nic for _, nic in carriers]
+
+
+def descriptor_for_qemu(file):
+    """A copy of a file's descriptor, clear of those up to 4, which run-guest uses."""
+    return fcntl.fcntl(file, fcntl.F_DUPFD_CLOEXEC, 5)
 
 
 @dataclass
@@ -41,17 +62,18 @@ class Guest:
         self.process = None
         self.boot_failure = None
 
-    def boot(self):
+    def boot(self, descriptors=(), **variables):
+        """Starts run-guest, with these descriptors and variables beside the usual ones."""
         assert not self.boot_failure, self.boot_failure
         self.socket, far_end = socket.socketpair()
         with far_end, self.output.open("w") as output:
-            # run-guest uses the descriptors up to 4.
-            fd = fcntl.fcntl(far_end, fcntl.F_DUPFD_CLOEXEC, 5)
+            fd = descriptor_for_qemu(far_end)
             self.process = subprocess.Popen(
                 [HERE / "run-guest", "/usr/bin/python3", "-I", HERE / "agent.py"],
                 env={**os.environ, "GUEST_SOCKET_FD": str(fd), "GUEST_LOG": str(self.console),
-                     "GUEST_TIMEOUT": str(LIFE_LIMIT)},
-                cwd="/", pass_fds=[fd], stdin=subprocess.DEVNULL, stdout=output, stderr=output)
+                     "GUEST_TIMEOUT": str(LIFE_LIMIT), **variables},
+                cwd="/", pass_fds=[fd, *descriptors], stdin=subprocess.DEVNULL, stdout=output,
+                stderr=output)
             os.close(fd)
         self.replies = self.socket.makefile()
         try:
@@ -88,7 +110,8 @@ class Guest:
     def run(self, script, status=0, timeout=SCRIPT_LIMIT, **variables):
         """Runs a script under bash -eu in an empty folder, with the plugin in reach.
 
-        The keys of SETTINGS stand for their variables, and None unsets one.
+        The keys of SETTINGS stand for their variables, and None unsets one.  The exit
+        status must be the given one, unless that is None.
         """
         if not self.process:
             self.boot()
@@ -105,7 +128,7 @@ class Guest:
         # pytest shows this when the test fails.
         print(f"$ {script}\n{done.stdout}{done.stderr}")
         assert done.status is not None, f"timed out after {timeout} s"
-        assert done.status == status, f"exit status {done.status}, not {status}"
+        assert status in (None, done.status), f"exit status {done.status}, not {status}"
         return done
 
     def sent_packets(self):

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from guest import BOND, GPUS, HERE, MPICH, OWN_NICS
+from guest import BOND, GPUS, HERE, MPICH, NO_PLUGIN, OWN_NICS, PACKETS_PER_MIB, carriers_in
 from harness import PLAIN, device_of, load_node
 
 # One worker runs them all, so that they share a boot.
@@ -14,11 +14,7 @@ pytestmark = pytest.mark.xdist_group("guest")
 MACHINE = HERE / "machine.json"
 FIRST_IN_STOCK_ORDER = "rxe_nic0"
 RECIPE = {"policy": "auto", "device": "gpu:rank", "limit": 1}
-NO_PLUGIN = {"FI_PROVIDER_PATH": "/nonexistent"}
 GIGABIT = 10**9
-
-# RoCE's path MTU on an interface with the usual 1500 bytes.
-PACKETS_PER_MIB = 1024
 
 
 def set_member(guest, state, mbps):
@@ -141,16 +137,6 @@ def run_ranks(guest, programs, mpi, **variables):
 
 def nics_of_ranks(guest, programs, mpi, **variables):
     return carriers_in(run_ranks(guest, programs, mpi, **variables).stdout)
-
-
-def carriers_in(output):
-    """For each of four ranks, the one device that carried its 1 MiB."""
-    # The other devices send a few acknowledgements.
-    carriers = sorted((int(rank), nic)
-                      for rank, nic, packets in re.findall(r"^(\d) (\S+) (\d+)$", output, re.M)
-                      if int(packets) >= PACKETS_PER_MIB)
-    assert [rank for rank, _ in carriers] == [0, 1, 2, 3]
-    return [nic for _, nic in carriers]
 
 
 @each_mpi

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from guest import OWN_NICS
+from guest import NO_PLUGIN, OWN_NICS
 
 pytestmark = pytest.mark.xdist_group("guest")
 
@@ -20,7 +20,7 @@ PACKETS = 2048
 
 
 @pytest.mark.parametrize("plugin, carrier", [
-    ({"FI_PROVIDER_PATH": "/nonexistent"}, "rxe_nic0"), ({}, OWN_NICS[0])],
+    (NO_PLUGIN, "rxe_nic0"), ({}, OWN_NICS[0])],
     ids=["stock", "plugin"])
 def test_the_load_is_on_the_nic_that_pingpong_took(guest, plugin, carrier):
     before = guest.sent_packets()[carrier]
