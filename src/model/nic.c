@@ -42,6 +42,12 @@ bool nic_has_interface(const struct nic *nic, const char *name)
 	return false;
 }
 
+bool nic_uses_port(const struct nic *nic, int port)
+{
+	return port == nic->port || (port >= 1 && port <= NIC_MAX_PORTS &&
+				     nic->active_ports >> (port - 1) & 1);
+}
+
 bool nics_share_phys_port(const struct nic *a, const struct nic *b)
 {
 	return a == b || (a->physfn != PCI_NONE && a->physfn == b->physfn &&

@@ -6,6 +6,7 @@
 #include "base/pci.h"
 #include "base/subnet.h"
 
+#define NIC_MAX_PORTS 32
 #define NIC_NAME_SIZE 64       /* IB_DEVICE_NAME_MAX */
 #define INTERFACE_NAME_SIZE 16 /* IFNAMSIZ */
 
@@ -25,6 +26,13 @@ struct uplink {
 
 struct interface {
 	char name[INTERFACE_NAME_SIZE];
+};
+
+/* The first of a NIC's IP addresses in verbs' lists, which a job will use. */
+struct source {
+	struct subnet address;
+	char interface[INTERFACE_NAME_SIZE];
+	int ifindex; /* 0 if there is no such address, or it was not read */
 };
 
 struct bond_member {
@@ -68,9 +76,6 @@ struct nic {
 	char name[NIC_NAME_SIZE];
 	int port;
 	enum link_layer link_layer;
-	uint32_t active_ports; /* a bit for each, from port 1; 0 if not read */
-	unsigned int mtu;      /* the RDMA port's, in bytes; 0 if not read */
-	bool is_iwarp;
 	bool is_software; /* Soft-RoCE or siw */
 	bool up;
 	bool inaccessible;    /* in sysfs, but this process may not open it */
@@ -95,8 +100,15 @@ struct nic {
 	struct subnet *subnets;
 	size_t subnet_count;
 	enum address_kind address;
+	struct source source;
 	bool default_route;
 	bool shares_subnet; /* with another port; read if it has that route */
+
+	/* Only the command reads these. */
+	uint32_t active_ports; /* a bit for each, from port 1; 0 if not read */
+	unsigned int mtu;      /* an Ethernet port's for RDMA; 0 if unknown */
+	bool is_iwarp;
+	bool answers_any_arp; /* for other interfaces' addresses too */
 
 	/* From the settings. */
 	uint64_t override_mbps;
@@ -120,6 +132,9 @@ void nic_free(struct nic *nic);
 
 bool nic_is_usable(const struct nic *nic);
 bool nic_has_interface(const struct nic *nic, const char *name);
+
+/* The port that describes the NIC, up or not, and any other active one. */
+bool nic_uses_port(const struct nic *nic, int port);
 
 /* A port's virtual functions share its physical port. */
 bool nics_share_phys_port(const struct nic *a, const struct nic *b);

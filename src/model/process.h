@@ -10,6 +10,7 @@ enum numbering {
 	NUMBERING_SURE,
 	NUMBERING_MIXED_MODELS, /* CUDA sorts by a speed that we cannot see */
 	NUMBERING_UNREADABLE,	/* it takes a runtime to read the variable */
+	NUMBERING_ASSUMED, /* PCI order, as the driver's files are absent */
 	NUMBERING_COUNT,
 };
 

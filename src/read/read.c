@@ -16,6 +16,7 @@ static void read_function(struct reader *reader, struct nic *nic,
 		nic->physfn = nic->addr;
 	if (parts & PART_PLACES) {
 		nic->link = sysfs_pcie_link(reader, nic->physfn, "current");
+		nic->card_link = sysfs_pcie_link(reader, nic->physfn, "max");
 		nic->model = sysfs_pci_model(reader, nic->physfn);
 	}
 }

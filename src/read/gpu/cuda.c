@@ -5,6 +5,7 @@
 #include "read/gpu/runtimes.h"
 #include "read/sysfs.h"
 
+#define VISIBLE_DEVICES "CUDA_VISIBLE_DEVICES"
 #define PROC_GPUS "/proc/driver/nvidia/gpus"
 
 /* The driver's files may leave out GPUs that the process can open. */
@@ -125,11 +126,49 @@ static void list_gpus(struct reader *reader, struct visible *list)
 				     "open, so CUDA may number them otherwise");
 }
 
+static size_t count_entries(struct span list)
+{
+	struct span entry;
+	size_t count = 0;
+	int number;
+
+	while (span_next(&list, ",", &entry) &&
+	       span_to_int(span_trim(entry), &number))
+		count++;
+	return count;
+}
+
+/*
+ * A scheduler may number MIG instances, which the driver's files do not list.
+ * A rank past the GPUs that we find then wraps around to any of them.
+ */
+static void report_unknown_rank(struct reader *reader, size_t gpu_count,
+				const struct visible *list)
+{
+	size_t listed = count_entries(span_of(secure_getenv(VISIBLE_DEVICES)));
+	int rank = reader->process->local_rank;
+
+	if (gpu_count > 1 && listed > gpu_count && list->count &&
+	    rank >= (int) list->count && rank < (int) listed)
+		report_add(reader->reports, REPORT_BAD_SETTING,
+			   "for a MIG instance, give its GPU's PCI address as "
+			   "the device",
+			   VISIBLE_DEVICES
+			   " lists %zu GPUs where there are %zu, "
+			   "so local rank %d may not get its "
+			   "GPU's NIC",
+			   listed, gpu_count, rank);
+}
+
 static void select_gpus(struct reader *reader, struct visible *list)
 {
-	if (span_is(span_of(secure_getenv("CUDA_DEVICE_ORDER")), "PCI_BUS_ID"))
+	size_t gpu_count = list->count;
+
+	if (list->numbering == NUMBERING_MIXED_MODELS &&
+	    span_is(span_of(secure_getenv("CUDA_DEVICE_ORDER")), "PCI_BUS_ID"))
 		list->numbering = NUMBERING_SURE;
-	runtime_select(reader, list, "CUDA_VISIBLE_DEVICES", REPEAT_ENDS_LIST);
+	runtime_select(reader, list, VISIBLE_DEVICES, REPEAT_ENDS_LIST);
+	report_unknown_rank(reader, gpu_count, list);
 }
 
 const struct runtime cuda_runtime = {list_gpus, select_gpus};

@@ -1,16 +1,19 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* The NICs' IP addresses, as verbs finds them, and the default route. */
+/* The NICs' InfiniBand prefixes, IP addresses and default routes. */
 #include <errno.h>
 #include <ifaddrs.h>
 #include <net/if.h>
 #include <string.h>
+#include <netpacket/packet.h>
 
 #include "read/net/interfaces.h"
-#include "read/sysfs.h"
+#include "read/net/netlink.h"
+#include "read/net/rdma.h"
 
 struct owner {
 	struct interface interface; /* first, as the sort key */
 	struct nic *nic;
+	int ifindex; /* 0 if unknown */
 };
 
 /* Which NICs an interface is on, sorted: both can number thousands. */
@@ -38,8 +41,8 @@ static struct owners list_owners(struct reader *reader)
 				READER_PUSH(reader, owners.items, owners.count);
 
 			if (owner)
-				*owner =
-					(struct owner){nic->interfaces[j], nic};
+				*owner = (struct owner){nic->interfaces[j], nic,
+							0};
 		}
 	}
 	if (owners.count)
@@ -49,11 +52,10 @@ static struct owners list_owners(struct reader *reader)
 }
 
 /* Walks the owners of an interface, or of an alias such as "ib0:1". */
-static const struct owner *next_owner(const struct owners *owners,
-				      struct span name,
-				      const struct owner *after)
+static struct owner *next_owner(const struct owners *owners, struct span name,
+				struct owner *after)
 {
-	const struct owner *owner;
+	struct owner *owner;
 	struct interface key;
 
 	span_copy(span_take_until(&name, ":"), key.name, sizeof(key.name));
@@ -71,17 +73,38 @@ static const struct owner *next_owner(const struct owners *owners,
 	return owner;
 }
 
-static void add_address(struct reader *reader, struct nic *nic,
+static void add_address(struct reader *reader, const struct owner *owner,
 			const struct subnet *subnet)
 {
+	enum address_kind kind =
+		subnet->family == AF_INET ? ADDRESS_IPV4 : ADDRESS_IPV6;
+	struct nic *nic = owner->nic;
 	struct subnet *added =
 		READER_PUSH(reader, nic->subnets, nic->subnet_count);
 
 	if (added)
 		*added = *subnet;
-	if (nic->address != ADDRESS_IPV4)
-		nic->address =
-			subnet->family == AF_INET ? ADDRESS_IPV4 : ADDRESS_IPV6;
+	if (nic->address >= kind)
+		return;
+	nic->address = kind;
+	nic->source = (struct source){*subnet, .ifindex = owner->ifindex};
+	memcpy(nic->source.interface, owner->interface.name,
+	       sizeof(nic->source.interface));
+}
+
+/* An interface's link comes before its addresses. */
+static void add_entry(struct reader *reader, struct owner *owner,
+		      const struct ifaddrs *entry)
+{
+	const struct sockaddr_ll *link = (const void *) entry->ifa_addr;
+	struct subnet subnet;
+
+	if (link && link->sll_family == AF_PACKET)
+		owner->ifindex = link->sll_ifindex;
+	else if (entry->ifa_flags & IFF_UP &&
+		 subnet_of_sockaddr(entry->ifa_addr, entry->ifa_netmask,
+				    &subnet))
+		add_address(reader, owner, &subnet);
 }
 
 static void read_subnets(struct reader *reader, const struct owners *owners)
@@ -97,49 +120,25 @@ static void read_subnets(struct reader *reader, const struct owners *owners)
 			reader->machine->nics[i].address = ADDRESS_NONE;
 
 	for (const struct ifaddrs *ifa = all; ifa; ifa = ifa->ifa_next) {
-		const struct owner *owner = NULL;
-		struct subnet subnet;
+		struct owner *owner = NULL;
 
-		if (!(ifa->ifa_flags & IFF_UP) ||
-		    !subnet_of_sockaddr(ifa->ifa_addr, ifa->ifa_netmask,
-					&subnet))
-			continue;
 		while ((owner = next_owner(owners, span_of(ifa->ifa_name),
 					   owner)))
-			add_address(reader, owner->nic, &subnet);
+			add_entry(reader, owner, ifa);
 	}
 	freeifaddrs(all);
-}
-
-/* Its fields are the interface, the destination, five others and the mask. */
-static bool is_default_route(struct span line, struct span *interface)
-{
-	struct span fields[8];
-
-	for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
-		if (!span_next(&line, " \t", &fields[i]))
-			return false;
-	*interface = fields[0];
-	return span_is(fields[1], "00000000") && span_is(fields[7], "00000000");
 }
 
 /* Only IPv4's: some clouds give every RDMA NIC a default route for IPv6. */
 static void read_default_routes(struct reader *reader,
 				const struct owners *owners)
 {
-	struct span table, line, interface;
-	char buf[4096];
+	struct hops hops = netlink_default_hops(reader);
 
-	/* The table can be huge, but it begins with them. */
-	table = sysfs_text(reader, buf, sizeof(buf), "/proc/net/route");
-	while (span_next(&table, "\n", &line)) {
-		const struct owner *owner = NULL;
-
-		if (!is_default_route(line, &interface))
-			continue;
-		while ((owner = next_owner(owners, interface, owner)))
-			owner->nic->default_route = true;
-	}
+	for (size_t i = 0; i < owners->count; i++)
+		if (hops_include(&hops, owners->items[i].ifindex))
+			owners->items[i].nic->default_route = true;
+	free(hops.ifindexes);
 }
 
 static bool share_subnet(const struct nic *a, const struct nic *b)
@@ -164,6 +163,8 @@ void read_addresses(struct reader *reader)
 	for (size_t i = 0; i < machine->nic_count; i++) {
 		struct nic *nic = &machine->nics[i];
 
+		if (nic->link_layer == LINK_INFINIBAND)
+			nic->gid_prefix = rdma_gid_prefix(reader, nic);
 		for (size_t j = 0; nic->default_route && j < machine->nic_count;
 		     j++)
 			nic->shares_subnet |=

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* How much an RDMA port has carried.  Only the command links this. */
+/* How much a NIC's active ports have carried.  Only the command links this. */
 #ifndef NICAFF_READ_NET_COUNTERS_H
 #define NICAFF_READ_NET_COUNTERS_H
 
@@ -32,7 +32,7 @@ struct counter_files;
 
 struct reading {
 	const struct counter_files *files; /* NULL if the port counts nothing */
-	uint64_t values[DIRECTION_COUNT];
+	uint64_t values[NIC_MAX_PORTS][DIRECTION_COUNT]; /* from port 1 */
 };
 
 struct count {

@@ -12,9 +12,6 @@
 /* VLAN on macvlan on bridge on bond is four. */
 #define MAX_STACKED_INTERFACES 8
 
-/* The most that the kernel's rate for a port says, with many drivers. */
-#define CAPPED_MBPS 100000
-
 void interface_add(struct reader *reader, struct nic *nic, struct span name)
 {
 	struct interface interface, *added;
@@ -44,6 +41,13 @@ uint64_t interface_mbps(struct reader *reader, const char *interface)
 	return speed > 0 && speed != UINT16_MAX && speed <= NIC_MAX_MBPS ?
 		       (uint64_t) speed :
 		       0;
+}
+
+int interface_sysctl(struct reader *reader, const char *interface,
+		     const char *name)
+{
+	return sysfs_int(reader, "/proc/sys/net/ipv4/conf/%s/%s", interface,
+			 name);
 }
 
 /* Moves to the first interface that a link of one kind leads to. */
@@ -165,6 +169,16 @@ static bool is_on_other_card(struct reader *reader, const struct nic *nic,
 	       pci_card(addr) != pci_card(nic->addr);
 }
 
+/*
+ * Other pods' slots may come first, and look empty.  But a whole table is too
+ * dear for each of a host's virtual functions, and for NICs that are no use.
+ */
+static bool is_worth_whole_table(const struct nic *nic)
+{
+	return nic->up && !nic->inaccessible && !nic->not_in_provider &&
+	       (nic->physfn == PCI_NONE || nic->physfn == nic->addr);
+}
+
 static void add_interfaces_of_gids(struct reader *reader, struct nic *nic)
 {
 	struct interface interface;
@@ -176,6 +190,11 @@ static void add_interfaces_of_gids(struct reader *reader, struct nic *nic)
 		    !nic_has_interface(nic, interface.name) &&
 		    !is_on_other_card(reader, nic, interface))
 			interface_add(reader, nic, span_of(interface.name));
+		if (gap == MAX_GID_GAP && !nic->interface_count &&
+		    is_worth_whole_table(nic) &&
+		    sysfs_exists(reader, GID_INTERFACE, nic->name, nic->port,
+				 slot + 1))
+			gap = 0;
 	}
 }
 
@@ -228,12 +247,23 @@ static void put_first(struct nic *nic, const char *name)
 	}
 }
 
+/*
+ * The kernel's rates lag behind Ethernet's.  For a link mode that it lacks, a
+ * driver gives the nearest that it has, or a placeholder.
+ */
+static bool rate_may_be_false(uint64_t mbps)
+{
+	return mbps == 10000 || mbps == PLACEHOLDER_MBPS || mbps == 100000 ||
+	       mbps == 400000;
+}
+
 void read_interfaces(struct reader *reader, struct nic *nic)
 {
 	bool is_software = nic->addr == PCI_NONE;
 	struct interface port, bond;
 
-	if (is_software && nic->link_layer != LINK_INFINIBAND)
+	nic->is_software = is_software && nic->link_layer != LINK_INFINIBAND;
+	if (nic->is_software)
 		add_interface_of_software(reader, nic);
 	else
 		add_interfaces_of_function(reader, nic);
@@ -259,10 +289,7 @@ void read_interfaces(struct reader *reader, struct nic *nic)
 						    nic->bond.members[0].name :
 						    port.name);
 
-	/* The kernel's rates lag behind Ethernet's, and then read as these. */
-	if ((nic->rate_mbps == PLACEHOLDER_MBPS ||
-	     nic->rate_mbps == CAPPED_MBPS) &&
-	    !is_bond(reader, port.name))
+	if (rate_may_be_false(nic->rate_mbps) && !is_bond(reader, port.name))
 		nic->interface_mbps = interface_mbps(reader, port.name);
 }
 

@@ -10,6 +10,10 @@ void interface_add(struct reader *reader, struct nic *nic, struct span name);
 /* 0 if unknown.  Each read takes the kernel's RTNL lock. */
 uint64_t interface_mbps(struct reader *reader, const char *interface);
 
+/* One of an interface's IPv4 sysctls, or of "all"; UNKNOWN if unreadable. */
+int interface_sysctl(struct reader *reader, const char *interface,
+		     const char *name);
+
 /* Reads those that an RDMA device's speed depends on. */
 void read_interfaces(struct reader *reader, struct nic *nic);
 

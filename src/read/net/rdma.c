@@ -62,6 +62,36 @@ static void choose_port(struct reader *reader, struct nic *nic)
 	sysfs_list_free(&ports);
 }
 
+uint32_t rdma_later_ports(struct reader *reader, const struct nic *nic)
+{
+	uint32_t ports = 0;
+
+	for (int port = nic->port + 1;
+	     port <= NIC_MAX_PORTS &&
+	     sysfs_exists(reader, PORT, nic->name, port);
+	     port++)
+		if (port_is_up(reader, nic, port))
+			ports |= 1U << (port - 1);
+	return ports && is_in_switchdev_mode(reader, nic) ? 0 : ports;
+}
+
+uint64_t rdma_gid_prefix(struct reader *reader, const struct nic *nic)
+{
+	uint64_t prefix = 0, group;
+	struct span gid;
+	char buf[48];
+
+	gid = sysfs_text(reader, buf, sizeof(buf), PORT "/gids/0", nic->name,
+			 nic->port);
+	for (int i = 0; i < 4; i++) {
+		if (!span_take_number(&gid, 16, UINT16_MAX, &group) ||
+		    !span_skip(&gid, ":"))
+			return 0;
+		prefix = prefix << 16 | group;
+	}
+	return prefix;
+}
+
 static void read_port(struct reader *reader, struct nic *nic)
 {
 	struct span text;

@@ -12,4 +12,10 @@ void rdma_read(struct reader *reader, rdma_test *is_ours);
 
 bool rdma_is_efa(struct reader *reader, const char *name);
 
+/* The active ports after nic->port, which is the first, as in active_ports. */
+uint32_t rdma_later_ports(struct reader *reader, const struct nic *nic);
+
+/* The first four groups of a GID, which verbs also takes as the fabric. */
+uint64_t rdma_gid_prefix(struct reader *reader, const struct nic *nic);
+
 #endif

@@ -5,7 +5,7 @@
 
 #include "read/reader.h"
 
-/* Whether the NICs reach each other.  It may reorder them. */
+/* Whether the NICs reach each other.  They need PART_NETWORKS. */
 struct rails read_rails(struct reader *reader, const struct nic **nics,
 			size_t count);
 

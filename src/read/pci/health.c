@@ -1,10 +1,14 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
+#include "read/net/ports.h"
 #include "read/pci/health.h"
-#include "read/sysfs.h"
 #include "read/pci/tree.h"
+#include "read/sysfs.h"
 
 /* An idle GPU slows its own link down to this or less. */
 #define IDLE_GPU_MTS 5000
+
+/* The first generation's speed, which a DGX Spark shows for a link it lacks. */
+#define PCIE_FIRST_MTS 2500
 
 enum link_health link_health(struct pcie_link link, struct pcie_link max,
 			     bool leads_to_gpu)
@@ -14,24 +18,6 @@ enum link_health link_health(struct pcie_link link, struct pcie_link max,
 	return leads_to_gpu && link.mts < max.mts && link.mts <= IDLE_GPU_MTS ?
 		       LINK_IDLE :
 		       LINK_DEGRADED;
-}
-
-/* The first four groups of a GID, which verbs also takes as the fabric. */
-static uint64_t read_gid_prefix(struct reader *reader, const struct nic *nic)
-{
-	uint64_t prefix = 0, group;
-	struct span gid;
-	char buf[48];
-
-	gid = sysfs_text(reader, buf, sizeof(buf),
-			 SYS_RDMA "/%s/ports/%d/gids/0", nic->name, nic->port);
-	for (int i = 0; i < 4; i++) {
-		if (!span_take_number(&gid, 16, UINT16_MAX, &group) ||
-		    !span_skip(&gid, ":"))
-			return 0;
-		prefix = prefix << 16 | group;
-	}
-	return prefix;
 }
 
 static struct pcie_link lesser_end(struct pcie_link own, struct pcie_link port)
@@ -92,6 +78,18 @@ static struct uplink read_uplink(struct reader *reader, pci_addr_t addr,
 	return worst;
 }
 
+static void read_gpu_health(struct reader *reader, struct gpu *gpu)
+{
+	gpu->model = sysfs_pci_model(reader, gpu->addr);
+
+	/* No GPU for computing is so old: this one is on the CPU's own chip. */
+	if (sysfs_pcie_link(reader, gpu->addr, "max").mts == PCIE_FIRST_MTS)
+		return;
+	gpu->uplink = read_uplink(reader, gpu->addr, true);
+	gpu->link = sysfs_pcie_link(reader, gpu->addr, "current");
+	gpu->max_link = read_max_link(reader, gpu->addr);
+}
+
 void read_health(struct reader *reader)
 {
 	struct machine *machine = reader->machine;
@@ -101,14 +99,8 @@ void read_health(struct reader *reader)
 
 		nic->max_link = read_max_link(reader, nic->physfn);
 		nic->uplink = read_uplink(reader, nic->physfn, false);
-		nic->gid_prefix = read_gid_prefix(reader, nic);
+		read_port_health(reader, nic);
 	}
-	for (size_t i = 0; i < machine->gpu_count; i++) {
-		struct gpu *gpu = &machine->gpus[i];
-
-		gpu->model = sysfs_pci_model(reader, gpu->addr);
-		gpu->uplink = read_uplink(reader, gpu->addr, true);
-		gpu->link = sysfs_pcie_link(reader, gpu->addr, "current");
-		gpu->max_link = read_max_link(reader, gpu->addr);
-	}
+	for (size_t i = 0; i < machine->gpu_count; i++)
+		read_gpu_health(reader, &machine->gpus[i]);
 }

@@ -15,7 +15,7 @@ enum link_health {
 enum link_health link_health(struct pcie_link link, struct pcie_link max,
 			     bool leads_to_gpu);
 
-/* The NICs' GID prefixes, the GPUs' models, and the PCIe links to the root. */
+/* The NICs' ports, the GPUs' models, and the PCIe links to the root. */
 void read_health(struct reader *reader);
 
 #endif
