@@ -38,12 +38,14 @@ struct source {
 struct bond_member {
 	char name[INTERFACE_NAME_SIZE];
 	bool up;
+	uint64_t mbps; /* 0 if unknown; only the command reads it */
 };
 
 struct bond {
 	char name[INTERFACE_NAME_SIZE]; /* empty if the NIC is in no bond */
 	uint64_t mbps;			/* 0 if unknown */
-	bool shared; /* another RDMA device is behind one of the members */
+	bool shared;	 /* another RDMA device is behind one of the members */
+	bool is_802_3ad; /* only the command reads it */
 	struct bond_member *members;
 	size_t member_count;
 };

@@ -45,6 +45,18 @@ static bool answers_any_arp(struct reader *reader, const struct nic *nic)
 	       !read_sysctl(reader, nic, "arp_filter");
 }
 
+static void read_bond_health(struct reader *reader, struct bond *bond)
+{
+	char buf[32];
+	struct span mode = sysfs_text(reader, buf, sizeof(buf),
+				      SYS_NET "/%s/bonding/mode", bond->name);
+
+	bond->is_802_3ad = span_skip(&mode, "802.3ad");
+	for (size_t i = 0; i < bond->member_count; i++)
+		bond->members[i].mbps =
+			interface_mbps(reader, bond->members[i].name);
+}
+
 void read_port_health(struct reader *reader, struct nic *nic)
 {
 	char buf[32];
@@ -59,6 +71,8 @@ void read_port_health(struct reader *reader, struct nic *nic)
 	if (!type.len)
 		return;
 	nic->is_iwarp = span_skip(&type, "4:");
+	if (nic->bond.name[0])
+		read_bond_health(reader, &nic->bond);
 	nic->mtu = read_mtu(reader, nic);
 	nic->answers_any_arp = answers_any_arp(reader, nic);
 }
