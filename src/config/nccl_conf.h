@@ -3,19 +3,26 @@
 #ifndef NICAFF_CONFIG_NCCL_CONF_H
 #define NICAFF_CONFIG_NCCL_CONF_H
 
+#include <limits.h>
+
 #include "base/file.h"
 
-/* As much of a value as NCCL keeps. */
 struct nccl_value {
-	char text[1024];
+	char text[1024];     /* as much as NCCL keeps */
+	char path[PATH_MAX]; /* of the last file that was read */
+	bool in_system_file;
 };
 
 /*
  * Reads the user's file, for a home folder that may be NULL, and then the
- * site's.  The value is empty if neither has it, and under secure execution.
+ * system's.  The value is empty if neither has it, and under secure execution.
  * Returns 0 or a resource error.
  */
 int nccl_conf_read(const char *variable, const char *home,
+		   struct nccl_value *value);
+
+/* The same for AMD's RCCL, which has NCCL's variables but files of its own. */
+int rccl_conf_read(const char *variable, const char *home,
 		   struct nccl_value *value);
 
 #endif

@@ -18,7 +18,7 @@ static const struct list_syntax syntax = {"NCCL_IB_HCA", "=",
 static struct nccl_value value_in_files(void)
 {
 	const struct passwd *user = getpwuid(getuid());
-	struct nccl_value value = {""};
+	struct nccl_value value = {0};
 
 	if (users_value(syntax.variable))
 		return value;

@@ -1,0 +1,67 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+#include <pwd.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/array.h"
+#include "common/fatal.h"
+#include "common/pins/stack_settings.h"
+#include "config/nccl_conf.h"
+
+static struct stack_setting setting_in_files(const char *variable)
+{
+	/* NCCL goes by the account's home, but a container may change that. */
+	const struct passwd *user = getpwuid(getuid());
+	const char *homes[] = {user ? user->pw_dir : NULL, getenv("HOME")};
+	struct stack_setting setting = {0};
+	struct nccl_value found = {0};
+
+	for (size_t i = 0; !*found.text && i < ARRAY_SIZE(homes); i++) {
+		need_resources(nccl_conf_read(variable, homes[i], &found));
+		if (!*found.text)
+			need_resources(
+				rccl_conf_read(variable, homes[i], &found));
+	}
+	if (*found.text) {
+		setting.origin = found.in_system_file ? STACK_SYSTEM_FILE :
+							STACK_USER_FILE;
+		memcpy(setting.value, found.text, sizeof(found.text));
+		memcpy(setting.file, found.path, sizeof(found.path));
+	}
+	return setting;
+}
+
+struct stack_setting nccl_setting(const char *variable)
+{
+	struct stack_setting setting = {.origin = STACK_ENVIRONMENT};
+	const char *value = getenv(variable);
+
+	if (!value)
+		return setting_in_files(variable);
+	span_copy(span_of(value), setting.value, sizeof(setting.value));
+	return setting;
+}
+
+bool nccl_selects(const char *list, const struct nic *nic, int port)
+{
+	struct span rest = span_of(list), entry;
+	bool negated = span_skip(&rest, "^"), exact = span_skip(&rest, "=");
+	size_t count = 0;
+
+	while (count < NCCL_MAX_ENTRIES && span_next(&rest, ",", &entry)) {
+		struct span name = span_take_until(&entry, ":");
+		long wanted = entry.len ? strtol(entry.text + 1, NULL, 10) : -1;
+
+		if (!name.len)
+			continue;
+		count++;
+		if (!strncmp(nic->name, name.text, name.len) &&
+		    (!exact || !nic->name[name.len]) &&
+		    (wanted == -1 || wanted == port))
+			return !negated;
+	}
+
+	/* A list of no names matches every port. */
+	return count ? negated : !negated;
+}

@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* What NCCL and UCX would make of their settings, each by its own rules. */
+#ifndef NICAFF_UTIL_COMMON_PINS_STACK_SETTINGS_H
+#define NICAFF_UTIL_COMMON_PINS_STACK_SETTINGS_H
+
+#include <limits.h>
+
+#include "model/nic.h"
+
+enum stack_origin {
+	STACK_UNSET,
+	STACK_SYSTEM_FILE,
+	STACK_USER_FILE,
+	STACK_ENVIRONMENT,
+};
+
+struct stack_setting {
+	enum stack_origin origin;
+	char value[4096];    /* longer than any list that a stack takes */
+	char file[PATH_MAX]; /* empty for the environment */
+	bool conditional;    /* in a section of ucx.conf for some CPUs only */
+};
+
+/* From the environment, or else from NCCL's files or RCCL's. */
+struct stack_setting nccl_setting(const char *variable);
+
+/* Likewise from the ucx.conf files.  The variable may be a shell pattern. */
+struct stack_setting ucx_setting(const char *variable);
+
+/* Whether a value of NCCL_IB_HCA or of UCX_NET_DEVICES selects the port. */
+bool nccl_selects(const char *list, const struct nic *nic, int port);
+bool ucx_selects(const char *list, const struct nic *nic, int port);
+
+/* NCCL ignores the rest of a list. */
+#define NCCL_MAX_ENTRIES 32
+
+#endif
