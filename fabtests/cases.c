@@ -40,6 +40,7 @@ const struct test_case test_cases[] = {
 	 .map = GOOD_MAP,
 	 .effect = MAPPED_NIC_ALONE},
 	{.name = "speed", .variables = {.speed = "123"}, .speed = 123000000000},
+	{.name = "bond-speed", .checks_bonds = true},
 	{.name = "unknown-policy",
 	 .alias = "invalid_policy",
 	 .variables = {.policy = "nearest", .device = DEVICE},
@@ -149,9 +150,9 @@ static bool write_map(const char *text, const struct machine *machine,
 	return !fclose(file);
 }
 
-const char *test_case_run(const struct test_case *test,
-			  const struct machine *machine,
-			  struct observation *seen)
+struct result test_case_run(const struct test_case *test,
+			    const struct machine *machine,
+			    struct observation *seen)
 {
 	struct variables variables = test->variables;
 	struct target target = {0};
@@ -168,11 +169,14 @@ const char *test_case_run(const struct test_case *test,
 	}
 	if (test->map) {
 		if (!write_map(test->map, machine, path))
-			return "cannot write a map file; check TMPDIR";
+			return (struct result){
+				FAILED,
+				"cannot write a map file; check TMPDIR"};
 		variables.config = path;
 	}
 	ran = observe(&variables, seen);
 	if (test->map)
 		unlink(path);
-	return ran ? judge(test, machine, &target, seen) : "the process failed";
+	return ran ? judge(test, machine, &target, seen) :
+		     (struct result){FAILED, "the process failed"};
 }

@@ -22,6 +22,7 @@ struct test_case {
 	enum effect effect;
 	const char *warning; /* a word of the one warning, if there is one */
 	uint64_t speed;	     /* that every entry must have, if not 0 */
+	bool checks_bonds;   /* each must have its speed in sysfs */
 };
 
 /* What the cases need to know of the machine. */
@@ -32,14 +33,27 @@ struct machine {
 	const char *expected; /* the caller's summary of the list, or NULL */
 };
 
+enum outcome {
+	PASSED,
+	FAILED,
+	SKIPPED, /* nothing was wrong, but this machine cannot show the effect
+		  */
+	OUTCOME_COUNT,
+};
+
+struct result {
+	enum outcome outcome;
+	const char *reason; /* NULL for a pass */
+};
+
 extern const struct test_case test_cases[];
 extern const size_t test_case_count;
 
-/* Both return NULL for a pass, else why it failed. */
-const char *judge(const struct test_case *test, const struct machine *machine,
-		  const struct target *target, const struct observation *seen);
-const char *test_case_run(const struct test_case *test,
-			  const struct machine *machine,
-			  struct observation *seen);
+struct result judge(const struct test_case *test, const struct machine *machine,
+		    const struct target *target,
+		    const struct observation *seen);
+struct result test_case_run(const struct test_case *test,
+			    const struct machine *machine,
+			    struct observation *seen);
 
 #endif

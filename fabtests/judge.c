@@ -1,11 +1,13 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* Whether what a process saw is what its case demands. */
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "cases.h"
 #include "summary.h"
+#include "sysfs.h"
 
 static bool same_order(const struct listing *a, const struct listing *b)
 {
@@ -135,13 +137,33 @@ static const char *judge_list(const struct test_case *test,
 	return NULL;
 }
 
-const char *judge(const struct test_case *test, const struct machine *machine,
-		  const struct target *target, const struct observation *seen)
+static const char *judge_bonds(const struct listing *got)
+{
+	static char failure[3 * NAME_SIZE];
+
+	for (size_t i = 0; i < got->count; i++) {
+		const struct entry *entry = &got->entries[i];
+		uint64_t speed = sysfs_bond_speed(entry->nic);
+
+		if (!speed || entry->speed == speed)
+			continue;
+		snprintf(failure, sizeof(failure),
+			 "%s has %" PRIu64 " Mb/s, and its bond %" PRIu64,
+			 entry->nic, entry->speed / MEGABIT, speed / MEGABIT);
+		return failure;
+	}
+	return NULL;
+}
+
+static const char *find_failure(const struct test_case *test,
+				const struct machine *machine,
+				const struct target *target,
+				const struct observation *seen)
 {
 	const char *failure;
 
-	if (!seen->attached)
-		return "the plugin is not loaded; check FI_PROVIDER_PATH";
+	if (seen->unattached)
+		return "the plugin is not attached";
 
 	failure = judge_warnings(test, seen);
 	if (failure)
@@ -155,7 +177,45 @@ const char *judge(const struct test_case *test, const struct machine *machine,
 	failure = judge_list(test, machine, &seen->first);
 	if (!failure && test->effect == NEAREST_NIC_FIRST)
 		failure = judge_nearest(machine, target, &seen->first);
+	if (!failure && test->checks_bonds)
+		failure = judge_bonds(&seen->first);
 	if (!failure && machine->expected)
 		failure = judge_expected(test, machine->expected, &seen->first);
 	return failure;
+}
+
+static bool has_bond(const struct listing *listing)
+{
+	for (size_t i = 0; i < listing->count; i++)
+		if (sysfs_bond_speed(listing->entries[i].nic))
+			return true;
+	return false;
+}
+
+/* Why the stock list would show the case's effect too, or NULL. */
+static const char *find_skip(const struct test_case *test,
+			     const struct machine *machine,
+			     const struct target *target)
+{
+	bool alone = test->effect == MAPPED_NIC_ALONE;
+
+	if (test->checks_bonds && !has_bond(&machine->stock))
+		return "no NIC is a bond";
+	if (test->effect == NEAREST_NIC_FIRST && !target->nic[0])
+		return "stock's first NIC is already the best";
+	if ((alone || test->effect == MAPPED_NIC_FIRST) &&
+	    nic_leads(machine->nic, &machine->stock, alone))
+		return "there is no other NIC to choose";
+	return NULL;
+}
+
+struct result judge(const struct test_case *test, const struct machine *machine,
+		    const struct target *target, const struct observation *seen)
+{
+	const char *reason = find_failure(test, machine, target, seen);
+
+	if (reason)
+		return (struct result){FAILED, reason};
+	reason = find_skip(test, machine, target);
+	return (struct result){reason ? SKIPPED : PASSED, reason};
 }

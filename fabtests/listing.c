@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include <ctype.h>
+#include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -102,6 +103,19 @@ static bool plugin_is_attached(void)
 	return found;
 }
 
+static int note_file(struct dl_phdr_info *object, size_t size, void *arg)
+{
+	struct loaded_files *files = arg;
+	const char *name = object->dlpi_name;
+
+	(void) size;
+	if (strstr(name, "/libfabric.so"))
+		snprintf(files->libfabric, PATH_MAX, "%s", name);
+	else if (strstr(name, "-affinity-fi.so"))
+		snprintf(files->plugin, PATH_MAX, "%s", name);
+	return 0;
+}
+
 static void set(const char *name, const char *value)
 {
 	setenv(name, value ? value : "", 1);
@@ -126,6 +140,10 @@ void variables_export(const struct variables *variables)
 	set(variable_named("NIC_AFFINITY_NETWORK"), NULL);
 	set(variable_named("NIC_AFFINITY_TREE"), NULL);
 	set(variable_named("NIC_AFFINITY_VERBOSE"), NULL);
+	/* No case sends, so the plugin need not stand aside on isolated rails.
+	 */
+	set(variable_named("NIC_AFFINITY_RAILS"), "connected");
+	set("NICAFF_CONF", "/dev/null");
 	set("LOCAL_RANK", rank);
 	set("NCCL_TOPO_FILE", NULL); /* empty, to hide NCCL's files too */
 	unsetenv("FI_LOG_LEVEL");
@@ -133,12 +151,15 @@ void variables_export(const struct variables *variables)
 
 static bool run_child(const struct variables *variables, FILE *out)
 {
-	bool attached, can_rescan;
+	struct loaded_files files = {0};
+	bool unattached, can_rescan;
 
 	variables_export(variables);
-	attached = plugin_is_attached();
+	unattached = !plugin_is_attached();
+	dl_iterate_phdr(note_file, &files);
 	can_rescan = FI_VERSION_GE(fi_version(), FI_VERSION(2, 2));
-	fwrite(&attached, sizeof(attached), 1, out);
+	fwrite(&unattached, sizeof(unattached), 1, out);
+	fwrite(&files, sizeof(files), 1, out);
 	fwrite(&can_rescan, sizeof(can_rescan), 1, out);
 	for (int call = 0; call < 3; call++)
 		if (!write_listing(call == 2 && can_rescan ? FI_RESCAN : 0,
@@ -159,7 +180,8 @@ static bool read_listing(FILE *in, struct listing *listing)
 static bool read_results(FILE *in, struct observation *seen)
 {
 	rewind(in);
-	return fread(&seen->attached, sizeof(seen->attached), 1, in) &&
+	return fread(&seen->unattached, sizeof(seen->unattached), 1, in) &&
+	       fread(&seen->files, sizeof(seen->files), 1, in) &&
 	       fread(&seen->can_rescan, sizeof(seen->can_rescan), 1, in) &&
 	       read_listing(in, &seen->first) &&
 	       read_listing(in, &seen->second) &&

@@ -3,11 +3,13 @@
 #ifndef NICAFF_FABTESTS_LISTING_H
 #define NICAFF_FABTESTS_LISTING_H
 
+#include <limits.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
 #define NAME_SIZE 64
+#define MEGABIT 1000000
 #define PCI_DEVICES "/sys/bus/pci/devices/*"
 
 /* NULL leaves a variable empty, which also overrules libfabric.conf. */
@@ -30,8 +32,14 @@ struct listing {
 	size_t count;
 };
 
+/* What the process had loaded; empty if it had no such file. */
+struct loaded_files {
+	char libfabric[PATH_MAX], plugin[PATH_MAX];
+};
+
 struct observation {
-	bool attached; /* the plugin was */
+	bool unattached; /* the process ran, but without the plugin */
+	struct loaded_files files;
 	bool can_rescan;
 	struct listing first, second, rescanned;
 	size_t warnings;
@@ -44,7 +52,7 @@ extern char tested_provider[NAME_SIZE];
 /* Its variable that ends so, in a buffer that the next call reuses. */
 const char *variable_named(const char *ending);
 
-/* Replaces all of nicaff's settings in this process's environment. */
+/* Replaces all of nicaff's settings for this process, the site file's too. */
 void variables_export(const struct variables *variables);
 
 bool listing_has_nic(const struct listing *listing, const char *nic);

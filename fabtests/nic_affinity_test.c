@@ -3,32 +3,32 @@
  * NICs. */
 #include <ctype.h>
 #include <getopt.h>
-#include <glob.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <rdma/fi_errno.h>
 
-#include "cases.h"
+#include "run.h"
 #include "summary.h"
 
 #define EXIT_USAGE 2
 
 struct request {
 	const char *provider, *test, *expected;
+	bool required;
 	struct test_case custom; /* what --name describes */
 };
 
 static void usage(FILE *out)
 {
-	fputs("Usage: fi_nic_affinity_test [-p PROVIDER] [--test NAME "
-	      "[--expected LIST]]\n"
+	fputs("Usage: fi_nic_affinity_test [-p PROVIDER] [--require]\n"
+	      "                            [--test NAME [--expected LIST]]\n"
 	      "       fi_nic_affinity_test --test baseline\n"
 	      "       fi_nic_affinity_test --name LABEL --expected LIST "
 	      "[SETTING...]\n"
 	      "Checks the nicaff plugin against the stock list.\n\n"
-	      "  -p, --provider NAME  verbs; or efa or cxi, if its policy is "
-	      "set\n"
+	      "  -p, --provider NAME  verbs (the default), efa or cxi\n"
+	      "      --require        fail if nothing can be tested\n"
 	      "  -t, --test NAME      run one case instead of all\n"
 	      "      --test baseline  print the stock list as COUNT:NIC,NIC\n"
 	      "      --expected LIST  compare the case's list with this too\n"
@@ -44,117 +44,15 @@ static void usage(FILE *out)
 /* Takes the core provider of a name such as "verbs;ofi_rxm". */
 static bool choose_provider(const char *name)
 {
-	const char *policy;
-
 	snprintf(tested_provider, sizeof(tested_provider), "%.*s",
 		 (int) strcspn(name, ";"), name);
 	for (char *c = tested_provider; *c; c++)
 		*c = (char) tolower((unsigned char) *c);
-	if (!strcmp(tested_provider, "verbs"))
+	if (!strcmp(tested_provider, "verbs") ||
+	    !strcmp(tested_provider, "efa") || !strcmp(tested_provider, "cxi"))
 		return true;
-
-	if (strcmp(tested_provider, "efa") != 0 &&
-	    strcmp(tested_provider, "cxi") != 0) {
-		printf("not run: the plugin is for verbs, efa and cxi, not "
-		       "%s\n",
-		       name);
-		return false;
-	}
-	policy = getenv(variable_named("NIC_AFFINITY_POLICY"));
-	if (!policy || !*policy)
-		printf("not run: %s is not set\n",
-		       variable_named("NIC_AFFINITY_POLICY"));
-	return policy && *policy;
-}
-
-/* Any PCI device serves as a target. */
-static bool find_device(struct machine *machine)
-{
-	glob_t found;
-
-	if (glob(PCI_DEVICES, 0, NULL, &found))
-		return false;
-	snprintf(machine->device, sizeof(machine->device), "pci:%s",
-		 strrchr(found.gl_pathv[found.gl_pathc - 1], '/') + 1);
-	globfree(&found);
-	return true;
-}
-
-/* The plugin may put a NIC with no address behind the others. */
-static const char *nic_for_maps(const struct listing *stock)
-{
-	bool any_address = listing_has_address(stock, NULL);
-
-	for (size_t i = stock->count; i--;) {
-		const struct entry *entry = &stock->entries[i];
-
-		if (entry->nic[0] && (entry->has_address || !any_address))
-			return entry->nic;
-	}
-	return NULL;
-}
-
-static int run_cases(const struct machine *machine,
-		     const struct test_case *cases, size_t count)
-{
-	size_t passed = 0, failed = 0;
-
-	for (size_t i = 0; i < count; i++) {
-		struct observation seen;
-		const char *failure = test_case_run(&cases[i], machine, &seen);
-
-		printf("%-20s %s%s\n", cases[i].name,
-		       failure ? "FAIL: " : "PASS", failure ? failure : "");
-		if (failure && seen.warnings)
-			printf("    %s\n", seen.warning);
-		observation_free(&seen);
-		*(failure ? &failed : &passed) += 1;
-	}
-	printf("%zu passed, %zu failed\n", passed, failed);
-	return failed ? EXIT_FAILURE : EXIT_SUCCESS;
-}
-
-static int print_baseline(const struct listing *stock)
-{
-	char *summary = summary_of(stock);
-	int status = summary && puts(summary) >= 0 && !fflush(stdout) ?
-			     EXIT_SUCCESS :
-			     EXIT_FAILURE;
-
-	free(summary);
-	return status;
-}
-
-/* With no cases, it prints the baseline. */
-static int run(const struct test_case *cases, size_t count,
-	       const char *expected)
-{
-	const struct variables off = {.policy = "off"};
-	struct machine machine = {.expected = expected};
-	/* A script takes all of the output for the baseline. */
-	FILE *out = cases ? stdout : stderr;
-	struct observation stock;
-	int status = FI_ENODATA;
-
-	if (!observe(&off, &stock)) {
-		fputs("fi_getinfo() fails even with the plugin off\n", out);
-		observation_free(&stock);
-		return EXIT_FAILURE;
-	}
-	machine.stock = stock.first;
-	machine.nic = nic_for_maps(&stock.first);
-
-	if (!machine.nic)
-		fprintf(out, "not run: this machine has no %s device\n",
-			tested_provider);
-	else if (!cases)
-		status = print_baseline(&stock.first);
-	else if (!find_device(&machine))
-		fputs("not run: this machine has no PCI device\n", out);
-	else
-		status = run_cases(&machine, cases, count);
-	observation_free(&stock);
-	return status;
+	printf("not run: the plugin is for verbs, efa and cxi, not %s\n", name);
+	return false;
 }
 
 static int refuse(const char *word, const char *reason)
@@ -202,15 +100,18 @@ static int run_request(const struct request *request)
 	if (request->provider && !choose_provider(request->provider))
 		return FI_ENODATA;
 	if (baseline)
-		return run(NULL, 0, NULL);
-	return test ? run(test, 1, expected) :
-		      run(test_cases, test_case_count, NULL);
+		return run_baseline();
+	return run_cases(&(struct run){.cases = test ? test : test_cases,
+				       .count = test ? 1 : test_case_count,
+				       .expected = expected,
+				       .required = request->required});
 }
 
 int main(int argc, char **argv)
 {
 	static const struct option options[] = {
 		{"provider", required_argument, NULL, 'p'},
+		{"require", no_argument, NULL, 'R'},
 		{"test", required_argument, NULL, 't'},
 		{"expected", required_argument, NULL, 'E'},
 		{"name", required_argument, NULL, 'N'},
@@ -222,13 +123,16 @@ int main(int argc, char **argv)
 		{0},
 	};
 	struct request request = {.custom.effect = ORDER_AS_EXPECTED};
-	int option;
+	int option, status;
 
 	while ((option = getopt_long(argc, argv, "p:t:lh", options, NULL)) >
 	       0) {
 		switch (option) {
 		case 'p':
 			request.provider = optarg;
+			break;
+		case 'R':
+			request.required = true;
 			break;
 		case 't':
 			request.test = optarg;
@@ -259,5 +163,6 @@ int main(int argc, char **argv)
 	}
 	if (optind < argc)
 		return refuse(argv[optind], "is no option");
-	return run_request(&request);
+	status = run_request(&request);
+	return status == FI_ENODATA && request.required ? EXIT_FAILURE : status;
 }

@@ -5,61 +5,116 @@ from functools import cache
 
 import pytest
 
-from harness import NO_HWLOC, PLAIN
-from machines import AUTO, DGX1, DGX1_NICS, GPU7, H100, with_nics
+from harness import NO_HWLOC, PLAIN, libfabric_file, libfabric_version
+from machines import AUTO, BONDS, DGX1, DGX1_NICS, GPU7, H100, with_nics, without
 
 NOT_RUN = 61
 PROGRAM = "fi_nic_affinity_test"
 
 
 def counts(done):
-    return tuple(map(int, re.fullmatch(r"(\d+) passed, (\d+) failed",
+    return tuple(map(int, re.fullmatch(r"(\d+) passed, (\d+) failed, (\d+) skipped",
                                        done.stdout.splitlines()[-1]).groups()))
 
 
-def test_all_cases_pass(build, libfabric):
-    names = build.run("made-up-bonds", PROGRAM, "--list").stdout.split()
-    done = build.run("made-up-bonds", PROGRAM, LD_LIBRARY_PATH=libfabric)
-    assert counts(done) == (len(names), 0)
+def cases_that(outcome, done):
+    return re.findall(rf"^(\S+) +{outcome}\b", done.stdout, re.M)
+
+
+def with_one_nic(node):
+    node["devices"] = [d for d in node["devices"] if d.get("name") not in DGX1_NICS[1:]]
+
+
+@pytest.fixture
+def site(tmp_path):
+    """A site file that would spoil most cases."""
+    (tmp_path / "nicaff.conf").write_text(
+        "FI_VERBS_NIC_AFFINITY_POLICY=auto\nFI_VERBS_AFFINITY_DEVICE=gpu:rank\n"
+        "FI_VERBS_NIC_AFFINITY_RAILS=isolated\nFI_VERBS_NIC_AFFINITY_LIMIT=1\na bad line\n")
+    return tmp_path / "nicaff.conf"
+
+
+def test_the_cases_pass_whatever_the_site_file_says(build, libfabric, site):
+    names = build.run(BONDS, PROGRAM, "--list").stdout.split()
+    done = build.run(BONDS, PROGRAM, "--require", LD_LIBRARY_PATH=libfabric, site=site)
+    # This node's first NIC is its fastest, which the CPUs get anyway.
+    assert {*cases_that("PASS", done), "auto-cpu"} == set(names)
+    assert done.stderr == ""
 
 
 def test_it_passes_without_hwloc():
-    assert counts(NO_HWLOC.run(DGX1, PROGRAM))[1] == 0
+    assert cases_that("SKIP", NO_HWLOC.run(DGX1, PROGRAM)) == ["bond-speed"]
 
 
-def test_no_case_passes_without_the_plugin(tmp_path):
-    done = PLAIN.run(DGX1, PROGRAM, status=1, FI_PROVIDER_PATH=tmp_path)
-    assert counts(done)[0] == 0
+def test_the_header_names_what_is_tested(libfabric):
+    done = PLAIN.run(DGX1, PROGRAM, "--test", "none", LD_LIBRARY_PATH=libfabric)
+    header = dict(line.split(maxsplit=1) for line in done.stdout.splitlines()[:4])
+    version, _, file = header["libfabric"].partition(", ")
+    assert version == "%d.%d" % libfabric_version(libfabric)
+    assert libfabric_file(libfabric).samefile(file)
+    assert PLAIN.plugin.samefile(header["plugin"])
+    assert header["nicaff"] in (PLAIN.prefix / "lib/pkgconfig/nicaff.pc").read_text().split()
+
+
+def test_a_missing_plugin_is_one_failure(build, tmp_path):
+    done = build.run(DGX1, PROGRAM, status=1, FI_PROVIDER_PATH=tmp_path)
+    assert (cases_that("FAIL", done), counts(done)) == (["attach"], (0, 1, 0))
+    assert re.search(f"^FI_PROVIDER_PATH +{tmp_path}\nplugin +not found$", done.stdout, re.M)
 
 
 def test_one_case_runs_alone():
     done = PLAIN.run(DGX1, PROGRAM, "-p", "verbs;ofi_rxm", "--test", "manual")
-    assert counts(done) == (1, 0)
+    assert counts(done) == (1, 0, 0)
 
 
 def test_an_unknown_case_is_a_usage_error():
     assert "nope" in PLAIN.run(DGX1, PROGRAM, "--test", "nope", status=2).stderr
 
 
-def test_another_provider_is_not_run():
-    PLAIN.run(DGX1, PROGRAM, "-p", "tcp", status=NOT_RUN)
-
-
 @pytest.mark.parametrize("provider, node", [("efa", "aws-p4d-24xl"), ("cxi", "llnl-eas-tioga")])
-def test_efa_and_cxi_are_run_only_if_their_policy_is_set(provider, node):
-    PLAIN.run(node, PROGRAM, "-p", provider, policy="auto", status=NOT_RUN)
-    done = PLAIN.run(node, PROGRAM, "-p", provider,
-                     **{f"FI_{provider.upper()}_NIC_AFFINITY_POLICY": "none"})
-    assert done.stdout.endswith(" passed, 0 failed\n")
-
-
-def test_a_machine_without_verbs_is_not_run(derive):
-    node = derive(DGX1, lambda node: node.update(devices=node["devices"][:1]))
+def test_efa_and_cxi_are_run_when_named(provider, node):
     PLAIN.run(node, PROGRAM, status=NOT_RUN)
-    assert PLAIN.run(node, PROGRAM, "--test", "baseline", status=NOT_RUN).stdout == ""
+    PLAIN.run(DGX1, PROGRAM, "-p", provider, status=NOT_RUN)
+    assert "manual" in cases_that("PASS", PLAIN.run(node, PROGRAM, "-p", provider))
 
 
-# The auto cases
+# What cannot be tested
+
+
+@pytest.mark.parametrize("options, status", [([], NOT_RUN), (["--require"], 1)])
+def test_another_provider_or_no_nic_is_not_run(derive, options, status):
+    node = derive(DGX1, without("nic"))
+    assert "not run" in PLAIN.run(DGX1, PROGRAM, "-p", "tcp", *options, status=status).stdout
+    assert "not run" in PLAIN.run(node, PROGRAM, *options, status=status).stdout
+    assert PLAIN.run(node, PROGRAM, "--test", "baseline", *options, status=status).stdout == ""
+
+
+@pytest.mark.parametrize("keys, variables, cause", [
+    ({"up": False}, {}, "every port is down"),
+    ({"accessible": False}, {}, "/dev/infiniband"),
+    ({"accessible": True}, {"FI_PROVIDER": "tcp"}, "check FI_PROVIDER"),
+], ids=["down", "no-devices", "no-provider"])
+def test_nics_that_verbs_does_not_list_are_a_failure(build, derive, keys, variables, cause):
+    node = derive(DGX1, with_nics(**dict.fromkeys(DGX1_NICS, keys)))
+    assert cause in build.run(node, PROGRAM, status=1, **variables).stdout
+    done = build.run(node, PROGRAM, "--test", "baseline", status=1, **variables)
+    assert cause in done.stderr and done.stdout == ""
+
+
+def test_with_one_nic_the_cases_that_reorder_are_skipped(derive):
+    done = PLAIN.run(derive(DGX1, with_one_nic), PROGRAM, "--require")
+    skipped = cases_that("SKIP", done)
+    assert skipped == ["manual", "manual-untidy-map", "auto", "auto-cpu", "limit", "bond-speed",
+                       "bad-map-line", "bad-limit", "bad-exclude", "bad-topology"]
+    assert counts(done) == (len(cases_that("PASS", done)), 0, len(skipped))
+
+
+def test_a_required_case_may_not_be_skipped():
+    assert counts(PLAIN.run(DGX1, PROGRAM, "--test", "bond-speed")) == (0, 0, 1)
+    PLAIN.run(DGX1, PROGRAM, "--test", "bond-speed", "--require", status=1)
+
+
+# The auto cases, and the bonds
 
 AUTO_CASES = ["auto", "auto-cpu"]
 
@@ -101,9 +156,9 @@ def test_auto_fails_when_another_nic_comes_first(spoiled):
 
 
 @pytest.mark.parametrize("case", AUTO_CASES)
-def test_auto_passes_where_the_stock_order_is_right(derive, case):
+def test_auto_is_skipped_where_the_stock_order_is_right(derive, case):
     slow = dict.fromkeys(DGX1_NICS[1:], {"gbps": 10})
-    PLAIN.run(derive(DGX1, with_nics(**slow)), PROGRAM, "--test", case)
+    assert counts(PLAIN.run(derive(DGX1, with_nics(**slow)), PROGRAM, "--test", case)) == (0, 0, 1)
 
 
 @pytest.mark.parametrize("case", ["manual", *AUTO_CASES])
@@ -111,9 +166,20 @@ def test_a_nic_without_an_address_fails_no_case(derive, case):
     PLAIN.run(derive(DGX1, with_nics(mlx5_3={"ip": False})), PROGRAM, "--test", case)
 
 
+def test_rails_that_do_not_connect_fail_no_case(derive):
+    node = derive(DGX1, with_nics(mlx5_3={"subnet": "fec0000000000001"}))
+    assert counts(PLAIN.run(node, PROGRAM, "--test", "auto-cpu")) == (1, 0, 0)
+
+
 def test_an_old_libmlx5_fails_no_case():
     done = PLAIN.run("gb300-data-direct", PROGRAM, "--test", "auto", NODESIM_MLX5="lacks")
     assert "Data Direct" in done.stderr
+
+
+@pytest.mark.parametrize("nic, gbps", [("mlx5_bond_0", 800), ("mlx5_bond_3", 200)])
+def test_a_bond_with_one_members_speed_fails(spoiled, nic, gbps):
+    assert (f"{nic} has {gbps * 500} Mb/s, and its bond {gbps * 1000}"
+            in spoiled(BONDS, "bond-speed", f"FI_VERBS_NIC_SPEED={nic}={gbps // 2}"))
 
 
 # runfabtests.sh's calls
@@ -133,18 +199,20 @@ def summary(nics, count=None):
     return f"{count or core_entries()}:{','.join(nics)}"
 
 
-def run_case(name, expected, status):
-    return PLAIN.run(DGX1, PROGRAM, "--expected", expected, "--test", name, status=status).stdout
+def run_case(name, expected, status, node=DGX1, **variables):
+    return PLAIN.run(node, PROGRAM, "--expected", expected, "--test", name, status=status,
+                     **variables).stdout
 
 
-def test_the_baseline_is_the_stock_list_whatever_is_set(build, libfabric):
-    done = build.run(DGX1, PROGRAM, "--test", "baseline", LD_LIBRARY_PATH=libfabric, **AUTO)
+def test_the_baseline_is_the_stock_list_whatever_is_set(build, libfabric, site):
+    done = build.run(DGX1, PROGRAM, "--test", "baseline", LD_LIBRARY_PATH=libfabric, site=site,
+                     **AUTO)
     assert (done.stdout, done.stderr) == (f"{summary(DGX1_NICS, core_entries(libfabric))}\n", "")
 
 
 @pytest.mark.parametrize("name", ANY_ORDER + STOCK_ORDER)
-def test_a_case_passes_on_the_baseline_and_fails_on_another_list(name):
-    run_case(name, summary(DGX1_NICS), 0)
+def test_a_case_passes_on_the_baseline_and_fails_on_another_list(name, site):
+    assert " PASS" in run_case(name, summary(DGX1_NICS), 0, site=site)
     wrong = DGX1_NICS[:-1] if name in ANY_ORDER else DGX1_NICS[::-1]
     assert "not the expected list" in run_case(name, summary(wrong), 1)
 
@@ -152,6 +220,13 @@ def test_a_case_passes_on_the_baseline_and_fails_on_another_list(name):
 @pytest.mark.parametrize("name", ANY_ORDER)
 def test_a_case_that_reorders_takes_any_order(name):
     run_case(name, summary(DGX1_NICS[::-1]), 0)
+
+
+@pytest.mark.parametrize("name", ANY_ORDER)
+def test_a_skipped_case_has_status_0(derive, name):
+    node = derive(DGX1, with_one_nic)
+    baseline = PLAIN.run(node, PROGRAM, "--test", "baseline").stdout.strip()
+    assert " SKIP" in run_case(name, baseline, 0, node)
 
 
 @pytest.mark.parametrize("name", ["none_sanity", "manual_sanity"])
@@ -167,7 +242,7 @@ def test_a_named_case_checks_one_exact_order(build, tmp_path):
     (tmp_path / "map").write_text(f"{GPU7} {' '.join(order)}\n")
     command = [PROGRAM, "--name", "mine", "--policy", "manual", "--device", GPU7,
                "--config", tmp_path / "map", "--expected"]
-    assert build.run(DGX1, *command, summary(order)).stdout.split()[:2] == ["mine", "PASS"]
+    assert cases_that("PASS", build.run(DGX1, *command, summary(order))) == ["mine"]
     assert summary(order) in build.run(DGX1, *command, summary(DGX1_NICS), status=1).stdout
 
 
