@@ -5,7 +5,7 @@ import socket
 import pytest
 
 from harness import ASAN, NO_HWLOC, PLAIN, TEST, device_of
-from machines import DATA_DIRECT, FRONT_END, TWO_ADDRESSES, with_nics
+from machines import DATA_DIRECT, FRONT_END, H100, H100_NICS, TWO_ADDRESSES, with_nics
 from probe import commands
 
 # Every later release must read these, and make the same plans from them.
@@ -57,6 +57,19 @@ def test_a_capture_replays_the_plan(tmp_path, node, network):
     *live, _ = commands(PLAIN, node, [*lines, f"capture {tmp_path}/node"], network=network)
     saved = commands(PLAIN, ELSEWHERE, [f"{line} --from {tmp_path}/node" for line in lines])
     assert saved == live and all(done.status == 0 for done in live)
+
+
+@pytest.mark.parametrize("edit, state", [
+    ({}, "connected"), ({"routed": False}, "no-route")])
+def test_a_capture_holds_the_rails_verdict(derive, tmp_path, edit, state):
+    node = derive(H100, with_nics(**{
+        name: {"link": "Ethernet", "address": f"10.{rail}.0.7/16", **edit}
+        for rail, name in enumerate(H100_NICS)}))
+    lines = ["show --json", "explain --json gpu:rank"]
+    *live, _ = commands(PLAIN, node, [*lines, f"capture {tmp_path}/node"], LOCAL_RANK=1)
+    assert json.loads((tmp_path / "node").read_text())["rails"]["state"] == state
+    saved = commands(PLAIN, ELSEWHERE, [f"{line} --from {tmp_path}/node" for line in lines])
+    assert saved == live
 
 
 def test_a_capture_needs_no_hwloc():

@@ -4,17 +4,12 @@
 #define NICAFF_UTIL_COMMON_CAPTURE_CAPTURE_H
 
 #include "base/file.h"
-#include "model/machine.h"
-#include "model/process.h"
+#include "model/fields.h"
 
 #define CAPTURE_FORMAT "nicaff-capture"
 #define CAPTURE_VERSION 1
 
 #define CAPTURE_MAX_MIB 16
-#define CAPTURE_MAX_GPUS 1024
-#define CAPTURE_MAX_NICS 4096
-#define CAPTURE_MAX_NUMAS 1024
-#define CAPTURE_MAX_ITEMS 16384 /* in any other list */
 
 /* What a file that was refused seems to be. */
 enum capture_guess {
@@ -28,10 +23,6 @@ struct capture_error {
 	enum capture_guess guess;
 };
 
-extern const char *const capture_numberings[NUMBERING_COUNT];
-extern const char *const capture_addresses[ADDRESS_KIND_COUNT];
-extern const char *const capture_namings[NAMING_COUNT];
-
 /*
  * These fill an empty machine and process, which the caller frees even on
  * failure.  They return 0, a resource error, or -FI_EINVAL with the
@@ -43,6 +34,12 @@ int capture_parse(struct file_text *text, struct machine *machine,
 /* "-" is standard input. */
 int capture_load(const char *path, struct machine *machine,
 		 struct process *process, struct capture_error *error);
+
+/*
+ * Where a name holds a MAC address or a GUID, as enx0c42a1b2c3d4 does.  A
+ * capture has a number in its place.  Empty if there is none.
+ */
+struct span hardware_address_in(const char *name);
 
 /* Without whatever would identify the machine.  The caller frees it. */
 char *capture_text(const struct machine *machine, const struct process *process,

@@ -1,13 +1,62 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include <inttypes.h>
 #include <stdio.h>
-#include <stdlib.h>
+#include <string.h>
 
+#include "base/array.h"
 #include "common/capture/capture.h"
 #include "common/capture/subnets.h"
 #include "common/fatal.h"
 #include "common/text.h"
-#include "read/net/kinds.h"
+
+#define MAC_DIGITS 12
+
+struct writer {
+	const struct machine *machine;
+	bool with_addresses;
+	json_t *numbers; /* for each MAC address or GUID met in a name */
+};
+
+static void set(json_t *object, const char *key, json_t *value)
+{
+	if (json_object_set_new(object, key, value))
+		need_memory(NULL);
+}
+
+struct span hardware_address_in(const char *name)
+{
+	for (; *name; name++) {
+		size_t len = strspn(name, "0123456789abcdefABCDEF");
+
+		if (len >= MAC_DIGITS)
+			return (struct span){name, len};
+	}
+	return span_of(name);
+}
+
+/* The numbers rise as the NICs are written, so their names keep their order. */
+static json_t *name_json(struct writer *writer, const char *name)
+{
+	char masked[NIC_NAME_SIZE] = "", key[NIC_NAME_SIZE];
+	struct span address;
+
+	for (; (address = hardware_address_in(name)).len;
+	     name = address.text + address.len) {
+		json_int_t next =
+			(json_int_t) json_object_size(writer->numbers);
+
+		span_copy(address, key, sizeof(key));
+		if (!json_object_get(writer->numbers, key))
+			set(writer->numbers, key, json_integer(next));
+		text_append(masked, sizeof(masked), "%.*s%0*lld",
+			    (int) (address.text - name), name,
+			    (int) address.len,
+			    json_integer_value(
+				    json_object_get(writer->numbers, key)));
+	}
+	text_append(masked, sizeof(masked), "%s", name);
+	return json_of_name(masked);
+}
 
 static json_t *cpus_json(const struct cpuset *cpus)
 {
@@ -18,13 +67,11 @@ static json_t *cpus_json(const struct cpuset *cpus)
 	return value;
 }
 
-static json_t *link_json(struct pcie_link link)
+static json_t *link_json(const struct pcie_link *link)
 {
-	char text[48];
-
-	snprintf(text, sizeof(text), "%sx%u", decimal_text(link.mts).text,
-		 link.lanes);
-	return link.mts ? json_string(text) : json_null();
+	return link->mts ? json_sprintf("%sx%u", decimal_text(link->mts).text,
+					link->lanes) :
+			   json_null();
 }
 
 static json_t *model_json(uint32_t model)
@@ -34,152 +81,147 @@ static json_t *model_json(uint32_t model)
 		       json_null();
 }
 
-static json_t *uplink_json(const struct uplink *uplink)
+static json_t *path_json(const struct place *place)
 {
-	if (!uplink->link.mts)
-		return json_null();
-	return json_pack("{s:o, s:o, s:o}", "pci", json_of_pci(uplink->bridge),
-			 "pcie", link_json(uplink->link), "max_pcie",
-			 link_json(uplink->max_link));
+	char path[PLACE_MAX_DEPTH * sizeof(struct pci_text)] = "";
+
+	for (size_t i = 0; i < place->depth; i++)
+		text_append(path, sizeof(path), "%s%s", i ? "/" : "",
+			    pci_text(place->path[i]).text);
+	return json_of_name(path);
+}
+
+/* A list leaves out a null: here a subnet that would give the host away. */
+static json_t *subnet_json(const struct subnet *address)
+{
+	struct subnet subnet;
+
+	return subnet_without_host(address, &subnet) ?
+		       json_string(subnet_text(&subnet).text) :
+		       json_null();
 }
 
 /* An Ethernet port's GID is made of its address. */
-static void add_subnets(json_t *json, const struct nic *nic)
+static json_t *prefix_json(const struct writer *writer, const struct nic *nic)
 {
-	json_t *subnets = json_array();
-	struct subnet subnet;
-
-	for (size_t i = 0; i < nic->subnet_count; i++)
-		if (subnet_without_host(&nic->subnets[i], &subnet))
-			json_array_append_new(
-				subnets,
-				json_string(subnet_text(&subnet).text));
-	json_object_set_new(json, "ip_subnets", subnets);
-	json_object_set_new(
-		json, "ib_prefix",
-		nic->link_layer == LINK_INFINIBAND && nic->gid_prefix ?
-			json_sprintf("%016" PRIx64, nic->gid_prefix) :
-			json_null());
+	return nic->link_layer == LINK_INFINIBAND && nic->gid_prefix &&
+			       !writer->machine->prefixes_numbered ?
+		       json_sprintf("%016" PRIx64, nic->gid_prefix) :
+		       json_null();
 }
 
-/* A subnet's prefix is an address, so each gets a number instead. */
-static int subnet_number(const struct machine *machine, const struct nic *nic)
+static json_t *prefix_number_json(const struct machine *machine,
+				  const struct nic *nic)
 {
 	int number = 0;
 
 	while (machine->nics[number].gid_prefix != nic->gid_prefix)
 		number++;
-	return nic->gid_prefix ? number : UNKNOWN;
+	return json_of_id(nic->gid_prefix ? number : UNKNOWN);
 }
 
-static json_t *nic_json(const struct machine *machine, const struct nic *nic)
+static json_t *add_rows(struct writer *writer, json_t *json,
+			const struct field *rows, const void *record);
+
+static json_t *value_json(struct writer *writer, const struct field *field,
+			  const void *record, const void *value)
 {
-	return json_pack(
-		"{s:o, s:i, s:b, s:b, s:b, s:s, s:o, s:I, s:I, s:o, s:o, s:o, "
-		"s:o, s:o, s:o, s:I, s:o, s:o, s:s, s:b, s:b, s:s, s:o}",
-		"name", json_of_name(nic->name), "port", nic->port, "up",
-		nic->up, "withheld", nic->inaccessible, "excluded",
-		nic->excluded, "link_layer", link_layer_names[nic->link_layer],
-		"subnet", json_of_id(subnet_number(machine, nic)), "rate_mbps",
-		(json_int_t) nic->rate_mbps, "override_mbps",
-		(json_int_t) nic->override_mbps, "pci", json_of_pci(nic->addr),
-		"physfn", json_of_pci(nic->physfn), "pcie",
-		link_json(nic->link), "max_pcie", link_json(nic->max_link),
-		"interfaces", json_of_interfaces(nic), "bond",
-		json_of_bond(&nic->bond), "interface_mbps",
-		(json_int_t) nic->interface_mbps, "model",
-		model_json(nic->model), "data_direct",
-		json_of_pci(nic->data_direct), "address",
-		capture_addresses[nic->address], "default_route",
-		nic->default_route, "shares_subnet", nic->shares_subnet,
-		"named", capture_namings[nic->network_named], "uplink",
-		uplink_json(&nic->uplink));
+	switch (field->type) {
+	case FIELD_FLAG:
+		return json_boolean(field_get(field, value));
+	case FIELD_NUMBER:
+		return json_integer((json_int_t) field_get(field, value));
+	case FIELD_ID:
+		return json_of_id(*(const int *) value);
+	case FIELD_WORD:
+		return json_string(field->words[field_get(field, value)]);
+	case FIELD_MODEL:
+		return model_json(*(const uint32_t *) value);
+	case FIELD_PCI:
+		return json_of_pci(field_get(field, value));
+	case FIELD_PREFIX:
+		return prefix_json(writer, record);
+	case FIELD_PREFIX_NUMBER:
+		return prefix_number_json(writer->machine, record);
+	case FIELD_LINK:
+		return link_json(value);
+	case FIELD_NAME:
+		return name_json(writer, value);
+	case FIELD_PROVIDER:
+		return json_string(
+			nic_kind_find(*(const char *const *) value)->provider);
+	case FIELD_CPUS:
+		return cpus_json(value);
+	case FIELD_PATH:
+		return path_json(value);
+	case FIELD_SUBNET:
+		return subnet_json(value);
+	default:
+		if (!field->max_count &&
+		    !field_get(field->rows,
+			       (const char *) value + field->rows->offset))
+			return json_null();
+		return add_rows(writer, json_object(), field->rows, value);
+	}
 }
 
-static json_t *gpu_json(const struct gpu *gpu)
+static json_t *list_json(struct writer *writer, const struct field *field,
+			 const char *record)
 {
-	return json_pack(
-		"{s:o, s:b, s:s, s:o, s:o, s:o, s:o}", "pci",
-		json_of_pci(gpu->addr), "withheld", gpu->inaccessible, "vendor",
-		gpu_vendor_names[gpu->vendor], "pcie", link_json(gpu->link),
-		"max_pcie", link_json(gpu->max_link), "model",
-		model_json(gpu->model), "uplink", uplink_json(&gpu->uplink));
+	json_t *list = json_array();
+	const char *items;
+	size_t count;
+
+	memcpy(&items, record + field->offset, sizeof(items));
+	memcpy(&count, record + field->count_offset, sizeof(count));
+	for (size_t i = 0; i < count; i++) {
+		json_t *item = value_json(writer, field, record,
+					  items + i * field->size);
+
+		if (!json_is_null(item) && json_array_append_new(list, item))
+			need_memory(NULL);
+	}
+	return list;
 }
 
-static json_t *path_json(const struct place *place)
+static json_t *add_rows(struct writer *writer, json_t *json,
+			const struct field *rows, const void *record)
 {
-	char path[PLACE_MAX_DEPTH * sizeof(struct pci_text)] = "";
-	size_t len = 0;
+	for (const struct field *row = rows; row->key; row++) {
+		const char *value = (const char *) record + row->offset;
 
-	for (size_t i = 0; i < place->depth; i++)
-		len += (size_t) snprintf(path + len, sizeof(path) - len, "%s%s",
-					 i ? "/" : "",
-					 pci_text(place->path[i]).text);
-	return json_of_name(path);
-}
-
-static json_t *place_json(const struct device *device)
-{
-	return json_pack("{s:o, s:o, s:o, s:o, s:o}", "pci",
-			 json_of_pci(device->addr), "numa",
-			 json_of_id(device->place.numa), "package",
-			 json_of_id(device->place.package), "path",
-			 path_json(&device->place), "live_path",
-			 path_json(&device->live));
-}
-
-static json_t *process_json(const struct process *process)
-{
-	json_t *gpus = json_array();
-
-	for (size_t i = 0; i < process->gpu_count; i++)
-		json_array_append_new(gpus, json_of_pci(process->gpus[i]));
-	return json_pack("{s:o, s:s, s:o, s:o}", "gpus", gpus, "numbering",
-			 capture_numberings[process->numbering], "cpus",
-			 cpus_json(&process->binding), "local_rank",
-			 json_of_id(process->local_rank));
-}
-
-static json_t *machine_json(const struct machine *machine,
-			    const struct process *process, bool with_subnets)
-{
-	json_t *nics = json_array(), *gpus = json_array();
-	json_t *places = json_array(), *numas = json_array();
-
-	for (size_t i = 0; i < machine->nic_count; i++)
-		json_array_append_new(nics,
-				      nic_json(machine, &machine->nics[i]));
-	for (size_t i = 0; with_subnets && i < machine->nic_count; i++)
-		add_subnets(json_array_get(nics, i), &machine->nics[i]);
-	for (size_t i = 0; i < machine->gpu_count; i++)
-		json_array_append_new(gpus, gpu_json(&machine->gpus[i]));
-	for (size_t i = 0; i < machine->device_count; i++)
-		if (machine->devices[i].located)
-			json_array_append_new(places,
-					      place_json(&machine->devices[i]));
-	for (size_t i = 0; i < machine->numa_count; i++)
-		json_array_append_new(
-			numas,
-			json_pack("{s:i, s:o, s:o}", "id", machine->numas[i].id,
-				  "package",
-				  json_of_id(machine->numas[i].package), "cpus",
-				  cpus_json(&machine->numas[i].cpus)));
-
-	return json_pack("{s:s, s:i, s:s, s:o, s:o, s:o, s:b, s:o, s:o}",
-			 "format", CAPTURE_FORMAT, "version", CAPTURE_VERSION,
-			 "provider", nic_kind_find(machine->provider)->provider,
-			 "nics", nics, "gpus", gpus, "places", places,
-			 "placed_by_file", machine->placed_by_file,
-			 "numa_nodes", numas, "process", process_json(process));
+		if ((row->is_address && !writer->with_addresses) ||
+		    (row->sparse && !field_get(row, value)))
+			continue;
+		set(json, row->key,
+		    row->max_count ? list_json(writer, row, record) :
+				     value_json(writer, row, record, value));
+	}
+	return json;
 }
 
 char *capture_text(const struct machine *machine, const struct process *process,
 		   bool with_subnets)
 {
-	json_t *json =
-		need_memory(machine_json(machine, process, with_subnets));
-	char *text = need_memory(json_dumps(json, JSON_INDENT(2)));
+	struct machine located = *machine;
+	struct writer writer = {machine, with_subnets, json_object()};
+	json_t *json = json_pack("{s:s, s:i}", "format", CAPTURE_FORMAT,
+				 "version", CAPTURE_VERSION);
+	char *text;
 
+	need_memory(ARRAY_NEW(located.devices, machine->device_count));
+	located.device_count = 0;
+	for (size_t i = 0; i < machine->device_count; i++)
+		if (machine->devices[i].located)
+			located.devices[located.device_count++] =
+				machine->devices[i];
+
+	add_rows(&writer, json, machine_fields, &located);
+	set(json, "process",
+	    add_rows(&writer, json_object(), process_fields, process));
+	text = need_memory(json_dumps(json, JSON_INDENT(1)));
 	json_decref(json);
+	json_decref(writer.numbers);
+	free(located.devices);
 	return text;
 }
