@@ -55,9 +55,14 @@ static bool ends_with(const char *text, const char *suffix)
 	       !strcmp(text + len - strlen(suffix), suffix);
 }
 
+bool scan_is_providers_file(const char *path)
+{
+	return ends_with(path, "-fi.so");
+}
+
 bool scan_is_others_file(const char *path)
 {
-	return ends_with(path, "-fi.so") &&
+	return scan_is_providers_file(path) &&
 	       !ends_with(path, PLUGIN_FILE_SUFFIX);
 }
 

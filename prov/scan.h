@@ -20,7 +20,8 @@ struct scan scan_for_provider(const char *name);
 /* The same in one loaded file. */
 struct scan scan_file_for_provider(const char *name, const char *file);
 
-/* Whether it is named as a provider is, and is none of ours. */
+/* Whether it is named as a provider is; and is also none of ours. */
+bool scan_is_providers_file(const char *path);
 bool scan_is_others_file(const char *path);
 
 /* Whether the code at caller is in the libfabric that our own calls reach. */

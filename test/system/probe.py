@@ -119,6 +119,17 @@ def program(build, name):
     return path
 
 
+def library(name, source="middleware.c"):
+    """One of the small libraries in programs/, under any file name."""
+    path = FOLDER / name
+    with open(f"{path}.lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not path.exists():
+            cc(path, "-shared", "-fPIC", "-x", "c", SOURCES / source, "-Wl,--as-needed",
+               "-lfabric")
+    return path
+
+
 def parse_row(line):
     *fields, speed = line.split("\t")
     kind = next(kind for kind in (Entry, Ranked, Speed) if len(kind._fields) == len(fields) + 1)

@@ -28,7 +28,7 @@ int read_local_rank(void);
 /* By every launcher that gave it a rank. */
 bool is_first_rank_of_node(void);
 
-/* Fills in the binding, the local rank and the process id. */
+/* Fills in all but the GPUs. */
 void read_process(struct process *process);
 
 #endif

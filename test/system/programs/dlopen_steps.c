@@ -20,12 +20,15 @@ static void unload(char *arg)
 
 static void list(char *arg)
 {
-	__typeof__(fi_getinfo) *getinfo = dlsym(library, "fi_getinfo");
+	__typeof__(fi_getinfo) *getinfo = dlsym(library, "middleware_getinfo");
 	__typeof__(fi_freeinfo) *freeinfo = dlsym(library, "fi_freeinfo");
 	struct fi_info *found = NULL;
-	int ret = getinfo(FI_VERSION(1, 17), NULL, NULL, 0, NULL, &found);
+	int ret;
 
 	(void) arg;
+	if (!getinfo)
+		getinfo = dlsym(library, "fi_getinfo");
+	ret = getinfo(FI_VERSION(1, 17), NULL, NULL, 0, NULL, &found);
 	answer_with_list(found, ret);
 	freeinfo(found);
 }

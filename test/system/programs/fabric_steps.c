@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* Steps that use libfabric as any program would. */
+#include <dlfcn.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -11,6 +12,7 @@
 
 static const char *provider = "verbs", *domain, *fabric;
 static bool owns_list;
+static __typeof__(fi_getinfo) *getinfo = fi_getinfo;
 
 static int get(const char *service, uint64_t flags, struct fi_info **list)
 {
@@ -25,7 +27,7 @@ static int get(const char *service, uint64_t flags, struct fi_info **list)
 	hints->fabric_attr->name = fabric ? strdup(fabric) : NULL;
 	hints->domain_attr->name = domain ? strdup(domain) : NULL;
 	*list = NULL;
-	ret = fi_getinfo(API, NULL, service, flags, hints, list);
+	ret = getinfo(API, NULL, service, flags, hints, list);
 	fi_freeinfo(hints);
 	return ret;
 }
@@ -72,6 +74,15 @@ static void list(char *how)
 		answer("4711", FI_SOURCE);
 	else
 		must(false, how);
+}
+
+/* Later lists are asked for by this copy of middleware.c, or by the program. */
+static void ask_through(char *file)
+{
+	void *library = file ? dlopen(file, RTLD_NOW) : NULL;
+
+	must(library || !file, file);
+	getinfo = library ? dlsym(library, "middleware_getinfo") : fi_getinfo;
 }
 
 static void want_provider(char *name)
@@ -144,4 +155,4 @@ static void list_in_threads(char *rescan)
 STEPS({"start", start}, {"list", list}, {"want-provider", want_provider},
       {"want-domain", want_domain}, {"want-fabric", want_fabric},
       {"open-fabric", open_fabric}, {"use-as-hints", use_as_hints},
-      {"list-in-threads", list_in_threads})
+      {"list-in-threads", list_in_threads}, {"ask-through", ask_through})
