@@ -1,5 +1,5 @@
 AC_PREREQ([2.69])
-AC_INIT([nicaff], [0.2.0])
+AC_INIT([nicaff], [0.3.0])
 AC_CONFIG_SRCDIR([include/nicaff.h])
 AC_CONFIG_AUX_DIR([config])
 AC_CONFIG_MACRO_DIR([config])
@@ -11,6 +11,8 @@ AC_PROG_CC
 AC_PROG_LN_S
 AM_PROG_AR
 LT_INIT([disable-static])
+AM_CONDITIONAL([BUILD_STATIC], [test "$enable_static" = yes])
+AC_CHECK_TOOL([OBJCOPY], [objcopy], [objcopy])
 PKG_PROG_PKG_CONFIG
 AS_IF([test -z "$PKG_CONFIG"],
       [AC_MSG_ERROR([pkg-config is missing: install pkg-config (Debian) or pkgconf (RPM)])])
@@ -45,7 +47,8 @@ AS_IF([test "$enable_command" != no],
       [NICAFF_NEED([SMARTCOLS], [smartcols >= 2.30], [libsmartcols-dev],
 		   [libsmartcols-devel], [--disable-command])
        NICAFF_NEED([JANSSON], [jansson >= 2.11], [libjansson-dev],
-		   [jansson-devel], [--disable-command])])
+		   [jansson-devel], [--disable-command])
+       NICAFF_NEED([ZLIB], [zlib], [zlib1g-dev], [zlib-devel], [--disable-command])])
 AM_CONDITIONAL([BUILD_COMMAND], [test "$enable_command" != no])
 
 AS_IF([test -n "$missing"], [AC_MSG_ERROR([these are missing:$missing])])
@@ -63,6 +66,9 @@ AC_ARG_WITH([providerdir],
 			    [where the plugin goes @<:@LIBDIR/libfabric@:>@])],
 	    [], [with_providerdir='${libdir}/libfabric'])
 AC_SUBST([providerdir], [$with_providerdir])
+
+dnl A program must find the library in a prefix that the loader does not search.
+AS_IF([test "${prefix%/}" != /usr], [AC_SUBST([PC_RPATH], ['-Wl,-rpath,${libdir}'])])
 
 AC_CONFIG_FILES([Makefile nicaff.pc])
 AC_OUTPUT

@@ -8,7 +8,7 @@ slurm_dir=$(realpath -m "${NICAFF_SLURM:-$build_dir/slurm}")
 # shellcheck disable=SC2034 # each script picks the lists that it needs
 build_packages=(gcc libc6-dev make autoconf automake libtool pkg-config
 	libfabric-dev libhwloc-dev libexpat1-dev libsmartcols-dev
-	libjansson-dev libnl-3-dev)
+	libjansson-dev libnl-3-dev zlib1g-dev)
 # shellcheck disable=SC2034
 simulator_packages=(libfabric-bin libibverbs-dev librdmacm-dev python3 mount)
 

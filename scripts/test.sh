@@ -31,6 +31,8 @@ while (($#)); do
 		need_conda openmpi openmpi=5 ucx
 		need_conda impi impi_rt
 		need_conda mpich mpich
+		# --no-deps keeps CUDA's packages out.
+		need_conda nccl --no-deps nccl libstdcxx libgcc
 		;;
 	*)
 		break
@@ -47,7 +49,7 @@ build plain --enable-werror
 build asan --enable-werror \
 	CFLAGS="-g -O1 -fsanitize=address,undefined -fno-sanitize-recover=all"
 build tsan --enable-werror --disable-command CFLAGS="-g -O1 -fsanitize=thread"
-build nohwloc --enable-werror --without-hwloc CFLAGS=-O0
+build nohwloc --enable-werror --without-hwloc --enable-static CFLAGS=-O0
 
 for name in plain asan nohwloc; do
 	step "Unit tests: $name"
