@@ -1,10 +1,21 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include "common/commands.h"
 
+extern const struct command show_command, explain_command, exec_command,
+	env_command, map_command, check_command, traffic_command,
+	capture_command, compare_command;
+
+/* clang-format off */
 const struct command *const commands[] = {
-	&show_command,	  &explain_command,
-	&map_command,	  &env_command,
-	&exec_command,	  &check_command,
-	&capture_command, &compare_command,
-	&traffic_command, NULL,
+	&show_command,
+	&explain_command,
+	&exec_command,
+	&env_command,
+	&map_command,
+	&check_command,
+	&traffic_command,
+	&capture_command,
+	&compare_command,
+	NULL,
 };
+/* clang-format on */

@@ -5,21 +5,17 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "common/invocation.h"
+#include "common/commands.h"
 
 int main(int argc, char **argv)
 {
 	struct invocation invocation = {0};
 	int status;
 
-	options_parse(&invocation.options, argc, argv);
-	invocation_start(&invocation);
-
-	/*
-	 * Not earlier: libfabric names its variables with toupper(), which in
-	 * Turkish does not make an I of an i.
-	 */
 	setlocale(LC_CTYPE, "");
+	options_parse(&invocation.options, argc, argv);
+	give_up_as(&invocation.options);
+	invocation_start(&invocation);
 	status = invocation.options.command->run(&invocation);
 	snapshot_free(&invocation.snapshot);
 	options_free(&invocation.options);

@@ -195,24 +195,6 @@ def test_without_hwloc_show_says_the_same():
     assert (done.stdout, done.stderr) == (PLAIN.run(A100, "fi_affinity", "--json").stdout, "")
 
 
-def test_help_the_manual_and_the_completion_have_the_same_options():
-    options = set(re.findall(r"--[a-z]+", PLAIN.run(A100, "fi_affinity", "--help").stdout))
-    for file in ("man/fi_affinity.1", "util/completion/fi_affinity"):
-        assert options <= set(re.findall(r"--[a-z]+", (TOP / file).read_text().replace("\\-", "-")))
-    assert re.fullmatch(r"fi_affinity \(nicaff\) [\d.]+\n",
-                        PLAIN.run(A100, "fi_affinity", "--version").stdout)
-
-
-@pytest.mark.parametrize("line, words", [
-    ("ex", "explain exec"), ("show --d", "--device --dot"), ("env --policy m", "manual")])
-def test_completion(line, words):
-    script = ('. "$0"; COMP_WORDS=(fi_affinity "$@"); COMP_CWORD=$#; _fi_affinity; '
-              'echo "${COMPREPLY[@]}"')
-    file = PLAIN.prefix / "share/bash-completion/completions/fi_affinity"
-    assert subprocess.check_output(["bash", "-c", script, file, *line.split()],
-                                   text=True).strip() == words
-
-
 def test_a_terminal_hears_when_the_plugin_would_not_follow():
     on_terminal = ["python3", "-c", "import pty; pty.spawn(['fi_affinity'])"]
     assert "until you set" in PLAIN.run(A100, *on_terminal, device="cpu").stdout

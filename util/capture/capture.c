@@ -5,6 +5,7 @@
 
 #include "common/capture/capture.h"
 #include "common/commands.h"
+#include "common/output.h"
 #include "common/text.h"
 
 /* A file that --from would refuse is of no use. */
@@ -28,14 +29,19 @@ static bool can_be_read(const char *json)
 
 static bool save(const char *json, const char *path)
 {
-	FILE *out = strcmp(path, "-") != 0 ? fopen(path, "we") : stdout;
+	char *text;
+	int ret;
 
-	if (out)
-		fprintf(out, "%s\n", json);
-	if (out == stdout || (out && !(ferror(out) | fclose(out))))
-		return true;
-	warn("cannot write %s", printable(path).text);
-	return false;
+	if (!strcmp(path, "-"))
+		return puts(json) >= 0;
+	if (asprintf(&text, "%s\n", json) < 0)
+		need_memory(NULL);
+	ret = output_write(path, text);
+	if (ret)
+		warnx("cannot write %s: %s", printable(path).text,
+		      strerror(-ret));
+	free(text);
+	return !ret;
 }
 
 static int run_capture(struct invocation *invocation)
@@ -68,7 +74,11 @@ const struct command capture_command = {
 	.name = "capture",
 	.operands = OPERANDS_ONE,
 	.operand = "FILE",
-	.help = "save the node for --from (- for standard output)",
+	.summary = "save this node as JSON",
+	.help = "Saves the node as JSON, for compare, check --expect and "
+		"--from.  With - it writes to standard output.",
+	.example = "fi_affinity capture \"nodes/$(hostname).json\"",
 	.options = options,
+	.settings = TAKES_MACHINE | TAKES(DEVICE),
 	.run = run_capture,
 };

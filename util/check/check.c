@@ -148,7 +148,12 @@ static const struct command_option options[] = {
 
 const struct command check_command = {
 	.name = "check",
-	.help = "the node's faults; exits 1 if there are any",
+	.summary = "find this node's faults",
+	.help = "Names the node's faults, each with its remedy, and exits "
+		"with 1 if there are any.  A note is no fault.",
+	.example = "fi_affinity check --expect good.json",
 	.options = options,
+	.settings = TAKES_ALL & ~TAKES(VERBOSE),
+	.asks_libfabric = true,
 	.run = run_check,
 };

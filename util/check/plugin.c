@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "check/check.h"
-#include "config/params.h"
+#include "common/libfabric.h"
 #include "policy/plan.h"
 
 static bool holds(struct span directory, const char *name)
@@ -37,7 +37,7 @@ static void append_libfabrics_directory(char *buf, size_t size)
 static void advise_one_directory(struct findings *findings,
 				 const char *provider)
 {
-	struct span rest = span_of(param_provider_path()), directory;
+	struct span rest = span_of(libfabric_provider_path()), directory;
 	struct span ours = span_of(PROVIDER_DIR), theirs = span_of(NULL);
 	char remedy[2 * PATH_MAX] = "set FI_PROVIDER_PATH=", file[32];
 
@@ -74,7 +74,8 @@ void check_plugin(struct findings *findings,
 		 "uses aws-ofi-nccl",
 		 provider);
 
-	if (invocation->plugin_attached || invocation->capture)
+	if (invocation->capture || !libfabric_open() ||
+	    libfabric_has_plugin(provider))
 		return;
 	if (invocation->kind->opt_in && !policy)
 		add_finding(findings->notes, FINDING_PROVIDER_NOT_ORDERED,
@@ -86,7 +87,7 @@ void check_plugin(struct findings *findings,
 			    "set FI_VERBS_NIC_AFFINITY_POLICY to something "
 			    "other than off",
 			    "the plugin is switched off");
-	else if (param_path_is_one_directory())
+	else if (libfabric_is_intels())
 		advise_one_directory(findings, provider);
 	else
 		add_finding(findings->faults, FINDING_PLUGIN_NOT_LOADED,
@@ -94,5 +95,6 @@ void check_plugin(struct findings *findings,
 			    "FI_PROVIDER_PATH; if it is there, "
 			    "FI_LOG_LEVEL=info says why it declined",
 			    "libfabric %u.%u has not loaded the plugin",
-			    FI_MAJOR(fi_version()), FI_MINOR(fi_version()));
+			    FI_MAJOR(libfabric_open()->fi_version()),
+			    FI_MINOR(libfabric_open()->fi_version()));
 }

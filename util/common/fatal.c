@@ -1,25 +1,40 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include <err.h>
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
-#include "base/file.h"
-#include "common/fatal.h"
+#include "common/commands.h"
+
+static const struct options *running;
+
+void give_up_as(const struct options *options)
+{
+	running = options;
+}
+
+/* _exit(), so that output which was cut short stays in the buffer. */
+void give_up(void)
+{
+	if (running && running->command->fall_back)
+		_exit(running->command->fall_back(running));
+	_exit(EXIT_FAILURE);
+}
 
 void *need_memory(void *pointer)
 {
-	if (!pointer)
-		errx(EXIT_FAILURE, "out of memory");
-	return pointer;
+	if (pointer)
+		return pointer;
+	warnx("out of memory");
+	give_up();
 }
 
 int need_resources(int ret)
 {
 	if (ret == -ENOMEM)
 		need_memory(NULL);
-	if (is_resource_error(ret))
-		errx(EXIT_FAILURE, "cannot read the machine: %s",
-		     strerror(-ret));
-	return ret;
+	if (!is_resource_error(ret))
+		return ret;
+	warnx("cannot read the machine: %s", strerror(-ret));
+	give_up();
 }

@@ -1,9 +1,17 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* The command, unlike the plugin, simply ends when it is short of something. */
+/* The command, unlike the plugin, gives up when it is short of something. */
 #ifndef NICAFF_UTIL_COMMON_FATAL_H
 #define NICAFF_UTIL_COMMON_FATAL_H
 
-/* Both exit on a resource error, and else return their argument. */
+#include "common/options.h"
+
+/* Ends with status 1, or with that of the command's fall_back(). */
+_Noreturn void give_up(void);
+
+/* Names the command, once the line is parsed. */
+void give_up_as(const struct options *options);
+
+/* Both say so and give up on a resource error, else return their argument. */
 void *need_memory(void *pointer);
 int need_resources(int ret);
 

@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "common/capture/capture.h"
-#include "config/params.h"
-#include "common/invocation.h"
+#include "common/commands.h"
+#include "common/libfabric.h"
 #include "common/text.h"
 #include "policy/plan.h"
 #include "read/pci/health.h"
@@ -17,36 +17,6 @@ static void print_warning(void *arg, const struct report *report)
 {
 	(void) arg;
 	warnx("%s", report_line(report).text);
-}
-
-/* The plugin defines this setting once attached, and no libfabric does. */
-static bool plugin_is_attached(const char *name)
-{
-	struct fi_param *params;
-	bool found = false;
-	int count;
-
-	if (fi_getparams(&params, &count))
-		return false;
-	for (int i = 0; i < count; i++)
-		found |= !strcmp(params[i].name,
-				 setting_variable(name, SETTING_LIMIT).text);
-	fi_freeparams(params);
-	return found;
-}
-
-static const char *lookup(const char *name, enum setting setting)
-{
-	static struct fi_provider providers[NIC_KIND_COUNT];
-	struct fi_provider *provider =
-		&providers[nic_kind_find(name) - nic_kinds];
-
-	if (!provider->name) {
-		provider->name = name;
-		for (enum setting each = 0; each < SETTING_COUNT; each++)
-			param_define(provider, each);
-	}
-	return param_get(provider, setting);
 }
 
 static const struct nic_kind *load_capture(struct snapshot *snapshot,
@@ -70,12 +40,12 @@ static const struct nic_kind *named_kind(const struct options *options)
 		name = options->command->default_provider();
 	if (name && !nic_kind_find(name))
 		errx(EXIT_USAGE,
-		     "unknown provider \"%s\"; see fi_affinity --help",
+		     "unknown provider \"%s\"; use verbs, efa or cxi",
 		     printable(name).text);
 	return name ? nic_kind_find(name) : NULL;
 }
 
-static void choose_kind(struct invocation *invocation)
+static void choose_kind(struct invocation *invocation, setting_lookup *lookup)
 {
 	const struct nic_kind *named = named_kind(&invocation->options),
 			      *kind = named;
@@ -95,21 +65,21 @@ static void choose_kind(struct invocation *invocation)
 void invocation_start(struct invocation *invocation)
 {
 	struct settings *settings = &invocation->snapshot.config.settings;
-	const char *const *given = invocation->options.settings;
+	char *const *given = invocation->options.settings;
+	setting_lookup *lookup = setting_from_environment;
 
 	invocation->capture = option_value(&invocation->options, "from");
-
-	/* This starts libfabric, which reads libfabric.conf. */
-	plugin_is_attached("verbs");
-	choose_kind(invocation);
-
-	invocation->plugin_attached = plugin_is_attached(settings->provider);
+	if ((invocation->options.command->asks_libfabric &&
+	     !invocation->capture) ||
+	    libfabric_conf_names_setting())
+		lookup = libfabric_lookup;
+	choose_kind(invocation, lookup);
 
 	for (enum setting setting = 0; setting < SETTING_COUNT; setting++)
 		if (given[setting])
 			need_resources(settings_give_option(
 				settings, setting, given[setting],
-				setting_option_name(setting)));
+				setting_options[setting].name));
 	need_resources(settings_look_up(settings, lookup));
 	invocation->logger.write = print_warning;
 

@@ -13,7 +13,6 @@ struct invocation {
 	const struct nic_kind *kind;
 	struct snapshot snapshot;
 	struct logger logger;
-	bool plugin_attached;
 };
 
 /* Reads any capture, and the settings, which a command may then change. */

@@ -15,31 +15,6 @@
 #define EXIT_NOT_FOUND 127
 #define EXIT_BY_SIGNAL 128
 
-static sigset_t ignored_at_start;
-
-static void note_ignored_signals(void)
-{
-	struct sigaction action;
-
-	sigemptyset(&ignored_at_start);
-	for (int number = 1; number < NSIG; number++)
-		if (!sigaction(number, NULL, &action) &&
-		    action.sa_handler == SIG_IGN)
-			sigaddset(&ignored_at_start, number);
-}
-
-/* This runs before the libraries that libfabric links set their handlers. */
-static void (*const before_libraries)(void)
-	__attribute__((section(".preinit_array"), used)) = note_ignored_signals;
-
-static void restore_signals(void)
-{
-	for (int number = 1; number < NSIG; number++)
-		signal(number, sigismember(&ignored_at_start, number) ?
-				       SIG_IGN :
-				       SIG_DFL);
-}
-
 static void block(const int *numbers, size_t count, sigset_t *set,
 		  sigset_t *old)
 {
@@ -59,7 +34,6 @@ static int cannot_run(const char *name)
 
 int job_become(char **program)
 {
-	restore_signals();
 	execvp(program[0], program);
 	return cannot_run(program[0]);
 }
@@ -91,10 +65,11 @@ int job_run(char **program)
 	static const int taken[] = {SIGCHLD, SIGHUP,  SIGINT,  SIGPIPE,
 				    SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
 	sigset_t signals, inherited;
+	sighandler_t on_child;
 	pid_t child;
 
 	/* If it were ignored, the kernel would discard the exit status. */
-	signal(SIGCHLD, SIG_DFL);
+	on_child = signal(SIGCHLD, SIG_DFL);
 	block(taken, ARRAY_SIZE(taken), &signals, &inherited);
 	child = fork();
 	if (child < 0)
@@ -102,6 +77,7 @@ int job_run(char **program)
 	if (child)
 		return wait_for(child, &signals);
 
+	signal(SIGCHLD, on_child);
 	sigprocmask(SIG_SETMASK, &inherited, NULL);
 	_exit(job_become(program));
 }

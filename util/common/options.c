@@ -3,192 +3,177 @@
 
 #include <err.h>
 #include <getopt.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "common/commands.h"
 #include "common/text.h"
-#include "policy/plan.h"
 
-#define SEE_HELP "; see fi_affinity --help"
+/* getopt's value for an option: its place in the table is added to this. */
+#define FIRST_LONG_OPTION 0x100
 
-/* getopt's values: a setting, or a place in its table, is added to these. */
-enum {
-	BASE_SETTING = 0x100,
-	BASE_COMMAND = 0x200,
+struct parser {
+	struct options *options;
+	struct option *table;
+	size_t table_count;
+	bool wants_help;
 };
 
-static const struct command_option setting_options[SETTING_COUNT] = {
-	[SETTING_POLICY] = {"policy", "NAME", "auto (the default) or manual"},
-	[SETTING_DEVICE] = {"device", "TARGET",
-			    "for explain, env and exec (default gpu:rank)"},
-	[SETTING_CONFIG] = {"config", "FILE",
-			    "the map file; implies --policy manual"},
-	[SETTING_LIMIT] = {"limit", "N|own",
-			   "how many NICs env and exec give a rank"},
-	[SETTING_EXCLUDE] = {"exclude", "NICS", "NICs never to assign"},
-	[SETTING_NETWORK] = {"network", "NETWORK",
-			     "infiniband, ethernet, or IP subnets and NICs"},
-	[SETTING_RAILS] = {"rails", "STATE", "connected or isolated"},
-	[SETTING_TOPOLOGY] = {"topology", "FILE", "an NCCL or hwloc XML file"},
-	[SETTING_TREE] = {"tree", "SOURCE",
-			  "of the PCI tree: hwloc (the default) or sysfs"},
-	[SETTING_SPEED] = {"speed", "GBPS",
-			   "as in 800, or mlx5_0=800,mlx5_1=200"},
-	[SETTING_VERBOSE] = {"verbose", NULL,
-			     "env and exec name this rank's GPU and NICs"},
-};
-
-static const struct command_option provider_option = {
-	"provider", "NAME", "whose NICs and variables: verbs, efa or cxi"};
-
-static void print_option(int indent, const struct command_option *option)
+static _Noreturn void refuse(const struct options *options,
+			     struct sentence problem)
 {
-	char words[64];
-
-	snprintf(words, sizeof(words), "--%s %s", option->name,
-		 option->value ? option->value : "");
-	printf("%*s%-*s %s\n", indent, "", 22 - indent, words, option->help);
+	errx(EXIT_USAGE, "%s; see fi_affinity %s%s--help",
+	     printable(problem.text).text,
+	     options->command ? options->command->name : "",
+	     options->command ? " " : "");
 }
 
-static void print_help(void)
+static _Noreturn void exit_after_printing(void)
 {
-	puts("Usage: fi_affinity [COMMAND] [OPTION...]\n"
-	     "Shows, explains and checks which NIC each GPU gets.\n");
-	for (const struct command *const *each = commands; *each; each++) {
-		const struct command *command = *each;
+	exit(fflush(stdout) ? EXIT_FAILURE : EXIT_SUCCESS);
+}
 
-		printf("%s %-*s %s\n", command->name,
-		       21 - (int) strlen(command->name),
-		       command->operand ? command->operand : "", command->help);
-		for (const struct command_option *option = command->options;
-		     option && option->name; option++)
-			print_option(2, option);
-	}
-	puts("\nA TARGET is " TARGET_FORMS ".\n\n"
-	     "These override the FI_VERBS_*, FI_EFA_* or FI_CXI_* variables:");
-	for (enum setting setting = 0; setting < SETTING_COUNT; setting++)
-		print_option(2, &setting_options[setting]);
-	putchar('\n');
-	print_option(0, &provider_option);
-	puts("-h, --help             show this text\n"
-	     "-V, --version          show the version");
+static void add_to_table(struct parser *parser, const char *name,
+			 bool has_value, int letter)
+{
+	int code = FIRST_LONG_OPTION + (int) parser->table_count;
+
+	for (size_t i = 0; name && i < parser->table_count; i++)
+		if (!strcmp(parser->table[i].name, name))
+			return;
+	*(struct option *) need_memory(
+		ARRAY_PUSH(parser->table, parser->table_count)) =
+		(struct option){name, has_value, NULL, letter ? letter : code};
 }
 
 /* Options may come before their command, so getopt knows every command's. */
-struct getopt_table {
-	struct option *items;
-	size_t count;
-};
-
-static void add_to_table(struct getopt_table *table, const char *name,
-			 bool has_value, int code)
+static void make_table(struct parser *parser)
 {
-	for (size_t i = 0; name && i < table->count; i++)
-		if (!strcmp(table->items[i].name, name))
-			return;
-	*(struct option *) need_memory(ARRAY_PUSH(table->items, table->count)) =
-		(struct option){name,
-				has_value ? required_argument : no_argument,
-				NULL, code};
-}
+	const struct command_option *option;
 
-static struct option *make_getopt_table(void)
-{
-	struct getopt_table table = {0};
-
-	add_to_table(&table, "help", false, 'h');
-	add_to_table(&table, "version", false, 'V');
-	add_to_table(&table, provider_option.name, true,
-		     BASE_COMMAND + (int) table.count);
-	for (int setting = 0; setting < SETTING_COUNT; setting++)
-		add_to_table(&table, setting_options[setting].name,
-			     setting_options[setting].value,
-			     BASE_SETTING + setting);
+	add_to_table(parser, "help", false, 'h');
+	add_to_table(parser, "version", false, 'V');
 	for (const struct command *const *each = commands; *each; each++)
-		for (const struct command_option *option = (*each)->options;
-		     option && option->name; option++)
-			add_to_table(&table, option->name, option->value,
-				     BASE_COMMAND + (int) table.count);
-	add_to_table(&table, NULL, false, 0);
-	return table.items;
+		for (size_t i = 0; (option = command_option(*each, i)); i++)
+			add_to_table(parser, option->name, option->value, 0);
+	add_to_table(parser, NULL, false, 0);
 }
 
-static const struct command *find_command(const char *name)
+static void give(struct options *options, const char *name, const char *value)
 {
-	char names[128] = "";
-
-	for (const struct command *const *each = commands; *each; each++) {
-		if (!strcmp(name, (*each)->name))
-			return *each;
-		text_append(names, sizeof(names), "%s%s",
-			    each == commands ? "" :
-			    each[1]	     ? ", " :
-					       " or ",
-			    (*each)->name);
-	}
-	errx(EXIT_USAGE, "unknown command \"%s\"; use %s", printable(name).text,
-	     names);
+	options->given[options->given_count++] =
+		(struct given_option){name, value};
 }
 
-static void take_option(struct options *options, const struct option *table,
-			int code, const char *word)
+static void take_option(struct parser *parser, int code, const char *word)
 {
-	if (code >= BASE_COMMAND) {
-		options->given[options->given_count++] = (struct given_option){
-			table[code - BASE_COMMAND].name, optarg ? optarg : ""};
-	} else if (code >= BASE_SETTING) {
-		options->settings[code - BASE_SETTING] = optarg ? optarg : "1";
-	} else if (code == 'h' || code == 'V') {
-		if (code == 'h')
-			print_help();
-		else
-			puts("fi_affinity (nicaff) " VERSION);
-		exit(fflush(stdout) ? EXIT_FAILURE : EXIT_SUCCESS);
+	if (code >= FIRST_LONG_OPTION) {
+		give(parser->options,
+		     parser->table[code - FIRST_LONG_OPTION].name,
+		     optarg ? optarg : "");
+	} else if (code == 'h') {
+		parser->wants_help = true;
+	} else if (code == 'V') {
+		puts("fi_affinity (nicaff) " VERSION);
+		exit_after_printing();
 	} else {
-		errx(EXIT_USAGE, "option \"%s\" %s" SEE_HELP,
-		     printable(word).text,
-		     code == ':' ? "needs a value" : "is unknown");
+		refuse(parser->options,
+		       sentence("option \"%.80s\" %s", word,
+				code == ':' ? "needs a value" : "is unknown"));
 	}
 }
 
 /* Returns whether it begins a program's own line. */
-static bool take_word(struct options *options, char *word)
+static bool take_word(struct parser *parser, char *word)
 {
+	struct options *options = parser->options;
 	const struct command *command = options->command;
 
 	if (!command) {
-		options->command = find_command(word);
+		options->command = command_find(word);
+		if (!strcmp(word, "help"))
+			parser->wants_help = true;
+		else if (!options->command)
+			refuse(options,
+			       sentence("unknown command \"%.80s\"", word));
 		return false;
 	}
 	if (command->operands == OPERANDS_NONE ||
 	    (command->operands <= OPERANDS_ONE && options->operand_count))
-		errx(EXIT_USAGE, "\"%s\" is one word too many for %s" SEE_HELP,
-		     printable(word).text, command->name);
+		refuse(options,
+		       sentence("\"%.80s\" is one word too many for %s", word,
+				command->name));
 	options->operands[options->operand_count++] = word;
+	if (command->operands == OPERANDS_TARGET)
+		give(options, "device", word);
 	return command->operands >= OPERANDS_PROGRAM;
+}
+
+/* Options may stand anywhere before "--" or the program to run. */
+static void take_arguments(struct parser *parser, int argc, char **argv)
+{
+	bool only_words = false;
+
+	while (optind < argc) {
+		const char *word = argv[optind];
+		int code = only_words ? -1 :
+					getopt_long(argc, argv, "+:hV",
+						    parser->table, NULL);
+
+		if (code != -1)
+			take_option(parser, code, word);
+		else if (!only_words && !strcmp(word, "--"))
+			only_words = true;
+		else
+			only_words |= take_word(parser, argv[optind++]);
+	}
 }
 
 static void check_fit(const struct options *options)
 {
 	const struct command *command = options->command;
 
-	for (size_t i = 0; i < options->given_count; i++) {
-		const struct command_option *option = command->options;
-
-		if (options->given[i].name == provider_option.name)
-			continue;
-		while (option && option->name &&
-		       strcmp(option->name, options->given[i].name) != 0)
-			option++;
-		if (!option || !option->name)
-			errx(EXIT_USAGE, "%s does not take --%s" SEE_HELP,
-			     command->name, options->given[i].name);
-	}
+	for (size_t i = 0; i < options->given_count; i++)
+		if (!command_find_option(command, options->given[i].name))
+			refuse(options,
+			       sentence("%s does not take --%s", command->name,
+					options->given[i].name));
 	if (!options->operand_count && command->operands >= OPERANDS_ONE &&
 	    command->operands <= OPERANDS_PROGRAM)
-		errx(EXIT_USAGE, "%s needs %s" SEE_HELP, command->name,
-		     command->operand);
+		refuse(options, sentence("%s needs %s", command->name,
+					 command->operand));
+	options_exclude(options, "from", "tree");
+}
+
+static char *join_values(const struct options *options, const char *name)
+{
+	const struct given_option *given = NULL;
+	char *text = NULL;
+	size_t size;
+	FILE *out = need_memory(open_memstream(&text, &size));
+
+	while ((given = option_next(options, name, given)))
+		fprintf(out, "%s%s", ftell(out) && *given->value ? "," : "",
+			given->value);
+	fclose(out);
+	return need_memory(text);
+}
+
+/* NULL unless it was given.  A list may be given in several parts. */
+static char *setting_value(const struct options *options, enum setting setting)
+{
+	const struct command_option *option = &setting_options[setting];
+	const char *value;
+	int number;
+
+	if (!option_next(options, option->name, NULL))
+		return NULL;
+	if (TAKES_OVERRIDES & 1u << setting)
+		return join_values(options, option->name);
+
+	value = option->value ? option_value(options, option->name) : "1";
+	if (setting == SETTING_DEVICE && span_to_int(span_of(value), &number))
+		return need_memory(strdup(sentence("gpu:%d", number).text));
+	return need_memory(strdup(value));
 }
 
 /* A mistyped option is a usage error, where a variable gets only a warning. */
@@ -216,54 +201,53 @@ static void check_settings(const struct options *options)
 	}
 }
 
-/* Options may stand anywhere before "--" or the program to run. */
-static void take_arguments(struct options *options, int argc, char **argv)
+static void take_settings(struct options *options)
 {
-	struct option *table = make_getopt_table();
-	bool only_words = false;
+	char **settings = options->settings;
 
-	while (optind < argc) {
-		const char *word = argv[optind];
-		int code = only_words ?
-				   -1 :
-				   getopt_long(argc, argv, "+:hV", table, NULL);
-
-		if (code != -1)
-			take_option(options, table, code, word);
-		else if (!only_words && !strcmp(word, "--"))
-			only_words = true;
-		else
-			only_words |= take_word(options, argv[optind++]);
-	}
-	free(table);
+	for (enum setting setting = 0; setting < SETTING_COUNT; setting++)
+		settings[setting] = setting_value(options, setting);
+	check_settings(options);
+	if (!span_of(settings[SETTING_CONFIG]).len)
+		return;
+	if (!settings[SETTING_POLICY])
+		settings[SETTING_POLICY] = need_memory(strdup("manual"));
+	if (policy_parse(settings[SETTING_POLICY]) != POLICY_MANUAL)
+		refuse(options, sentence("--config is for --policy manual"));
 }
 
 void options_parse(struct options *options, int argc, char **argv)
 {
+	struct parser parser = {.options = options};
+
+	if (argc > 1 && !strcmp(argv[1], "--complete")) {
+		print_completions(argv + 2);
+		exit_after_printing();
+	}
 	*options = (struct options){0};
 	need_memory(ARRAY_NEW(options->given, (size_t) argc));
 	need_memory(ARRAY_NEW(options->operands, (size_t) argc));
-	take_arguments(options, argc, argv);
+	make_table(&parser);
+	take_arguments(&parser, argc, argv);
+	free(parser.table);
 
+	if (parser.wants_help) {
+		if (options->command)
+			print_command_help(options->command);
+		else
+			print_top_help();
+		exit_after_printing();
+	}
 	if (!options->command)
 		options->command = commands[0];
-	if (options->command->operands == OPERANDS_TARGET &&
-	    options->operand_count)
-		options->settings[SETTING_DEVICE] = options->operands[0];
-	if (span_of(options->settings[SETTING_CONFIG]).len &&
-	    !options->settings[SETTING_POLICY])
-		options->settings[SETTING_POLICY] = "manual";
 	check_fit(options);
-	check_settings(options);
-}
-
-const char *setting_option_name(enum setting setting)
-{
-	return setting_options[setting].name;
+	take_settings(options);
 }
 
 void options_free(struct options *options)
 {
+	for (enum setting setting = 0; setting < SETTING_COUNT; setting++)
+		free(options->settings[setting]);
 	free(options->given);
 	free(options->operands);
 }
@@ -287,7 +271,7 @@ const char *option_value(const struct options *options, const char *name)
 
 	while (later && (later = option_next(options, name, later)))
 		if (strcmp(first->value, later->value) != 0)
-			errx(EXIT_USAGE, "give --%s only once" SEE_HELP, name);
+			refuse(options, sentence("give --%s only once", name));
 	return first ? first->value : NULL;
 }
 

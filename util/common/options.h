@@ -1,39 +1,11 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* The command line.  Each command's file declares its own options. */
+/* The command line.  commands.h says what each command takes. */
 #ifndef NICAFF_UTIL_COMMON_OPTIONS_H
 #define NICAFF_UTIL_COMMON_OPTIONS_H
 
 #include "config/settings.h"
 
 #define EXIT_USAGE 2
-
-struct invocation;
-
-/* Commands that share a name must agree on whether it takes a value. */
-struct command_option {
-	const char *name;
-	const char *value; /* what it takes, or NULL */
-	const char *help;
-};
-
-enum operands {
-	OPERANDS_NONE,
-	OPERANDS_TARGET, /* at most one, which stands for --device */
-	OPERANDS_ONE,
-	OPERANDS_SOME,
-	OPERANDS_PROGRAM, /* all words from the first on */
-	OPERANDS_PROGRAM_OR_NONE,
-};
-
-struct command {
-	const char *name;
-	enum operands operands;
-	const char *operand; /* what they are, for the help */
-	const char *help;
-	const struct command_option *options;  /* up to one without a name */
-	const char *(*default_provider)(void); /* or NULL for the node's kind */
-	int (*run)(struct invocation *invocation); /* returns the exit status */
-};
 
 struct given_option {
 	const char *name;
@@ -42,7 +14,7 @@ struct given_option {
 
 struct options {
 	const struct command *command;
-	const char *settings[SETTING_COUNT]; /* NULL unless given */
+	char *settings[SETTING_COUNT]; /* NULL unless given */
 	struct given_option *given;
 	size_t given_count;
 	char **operands; /* they end with NULL */
@@ -51,7 +23,6 @@ struct options {
 
 /* Exits for --help, --version and usage errors. */
 void options_parse(struct options *options, int argc, char **argv);
-const char *setting_option_name(enum setting setting);
 void options_free(struct options *options);
 
 /* NULL unless it was given.  Exits if it was given two different values. */

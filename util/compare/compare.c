@@ -66,7 +66,12 @@ const struct command compare_command = {
 	.name = "compare",
 	.operands = OPERANDS_SOME,
 	.operand = "FILE...",
-	.help = "the odd nodes among captures, or folders of them",
+	.summary = "find the odd nodes among captures",
+	.help = "Groups captures, or folders of them, into nodes that are "
+		"alike, and says how the odd ones differ.  It exits with 1 if"
+		" there are any.",
+	.example = "fi_affinity compare nodes",
 	.options = options,
+	.settings = TAKES_OVERRIDES,
 	.run = run_compare,
 };

@@ -200,7 +200,12 @@ const struct command explain_command = {
 	.name = "explain",
 	.operands = OPERANDS_TARGET,
 	.operand = "[TARGET]",
-	.help = "the ranking for a target, with its reasons",
+	.summary = "why a GPU gets its NIC",
+	.help = "Ranks the NICs for a target, and gives the reason for each "
+		"place.  A number stands for that GPU; the default is this "
+		"rank's.",
+	.example = "fi_affinity explain 3",
 	.options = options,
+	.settings = TAKES_PLAN | TAKES(RAILS) | TAKES(DEVICE),
 	.run = run_explain,
 };

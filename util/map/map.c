@@ -7,8 +7,6 @@
 #include "map/formats.h"
 #include "common/text.h"
 
-#define FORMAT_NAMES "manual (the default), vllm, sglang or mooncake"
-
 static const struct format {
 	const char *name;
 	bool (*print)(const struct choices *choices);
@@ -26,7 +24,8 @@ static const struct format *find_format(const char *name)
 	for (size_t i = 0; i < ARRAY_SIZE(formats); i++)
 		if (!name || !strcmp(name, formats[i].name))
 			return &formats[i];
-	errx(EXIT_USAGE, "unknown format \"%s\"; use " FORMAT_NAMES,
+	errx(EXIT_USAGE,
+	     "unknown format \"%s\"; use manual, vllm, sglang or mooncake",
 	     printable(name).text);
 }
 
@@ -37,7 +36,7 @@ static int run_map(struct invocation *invocation)
 	struct choices choices;
 	bool whole;
 
-	if (format->policy)
+	if (format->policy && !invocation->options.settings[SETTING_POLICY])
 		need_resources(
 			settings_give(&invocation->snapshot.config.settings,
 				      SETTING_POLICY, format->policy));
@@ -55,14 +54,19 @@ static int run_map(struct invocation *invocation)
 }
 
 static const struct command_option options[] = {
-	{"format", "NAME", FORMAT_NAMES},
+	{"format", "manual|vllm|sglang|mooncake", "whose map it is"},
 	FROM_OPTION,
 	{0},
 };
 
 const struct command map_command = {
 	.name = "map",
-	.help = "each GPU's own NICs, as a map file",
+	.summary =
+		"print the choice as a map, also for vLLM, SGLang or Mooncake",
+	.help = "Prints each GPU's NICs as a map: by default one for the "
+		"manual policy, which pins what auto chose.",
+	.example = "fi_affinity map > nics.map",
 	.options = options,
+	.settings = TAKES_PLAN | TAKES(RAILS),
 	.run = run_map,
 };

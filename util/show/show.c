@@ -119,7 +119,11 @@ static const struct command_option options[] = {
 
 const struct command show_command = {
 	.name = "show",
-	.help = "a table of GPUs by NICs (the default)",
+	.summary = "each GPU's NIC, and each NIC's state (the default)",
+	.help = "Shows which NIC each GPU gets, how far away it is, and each "
+		"NIC's state and speed.",
+	.example = "fi_affinity show --exclude mlx5_3",
 	.options = options,
+	.settings = TAKES_PLAN | TAKES(RAILS),
 	.run = run_show,
 };

@@ -143,7 +143,11 @@ const struct command traffic_command = {
 	.name = "traffic",
 	.operands = OPERANDS_PROGRAM_OR_NONE,
 	.operand = "-- COMMAND...",
-	.help = "run a command, and show what each NIC carried",
+	.summary = "show what each NIC carried while a command ran",
+	.help = "Runs a command, or waits for an interval, and shows what "
+		"each NIC carried meanwhile beside the GPUs that own it.",
+	.example = "fi_affinity traffic -- mpirun -n 8 ./app",
 	.options = options,
+	.settings = TAKES_PLAN,
 	.run = run_traffic,
 };

@@ -39,8 +39,10 @@ static void make_copy(struct file_text text, char *path, size_t size)
 	char self[PATH_MAX];
 
 	if (fd < 0 || write(fd, text.data, text.len) != (ssize_t) text.len ||
-	    !realpath("/proc/self", self))
-		err(EXIT_FAILURE, "cannot copy a pipe for the job");
+	    !realpath("/proc/self", self)) {
+		warn("cannot copy a pipe for the job");
+		give_up();
+	}
 	close(first);
 	snprintf(path, size, "%.32s/fd/%d", self, fd);
 }

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "common/libfabric.h"
 #include "common/pins/stacks.h"
 #include "policy/plan.h"
 
@@ -97,7 +98,8 @@ static void advise_mpi(const struct invocation *invocation)
 		return;
 
 	/* An opt-in provider attaches only once the job has our variables. */
-	if (!invocation->plugin_attached && !invocation->kind->opt_in)
+	if (!invocation->kind->opt_in &&
+	    !libfabric_has_plugin(invocation->kind->provider))
 		note_for_node("libfabric has not loaded the plugin, so MPI "
 			      "will choose its own NICs; put " PROVIDER_DIR
 			      " in FI_PROVIDER_PATH");
