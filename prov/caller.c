@@ -1,4 +1,9 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
+/*
+ * Unwinding takes as long as all of a small node's fi_getinfo().  So it notes
+ * each call site that it passes, and a later call steps from one return address
+ * to the next by those notes, and unwinds only if it meets an unknown one.
+ */
 #include <dlfcn.h>
 #include <link.h>
 #include <unwind.h>
@@ -6,6 +11,41 @@
 #include "caller.h"
 #include "read/job/mpi.h"
 #include "scan.h"
+
+struct call_site {
+	void *return_address;
+	size_t frame_words; /* inside libfabric; 0 for a caller's site */
+	enum caller caller;
+};
+
+/* Each is written once, so that neither threads nor fork() need a lock. */
+static struct {
+	struct call_site site;
+	atomic_bool ready;
+} known[128];
+static atomic_size_t known_count;
+
+static const struct call_site *find_site(const void *return_address)
+{
+	for (size_t i = 0; i < known_count && i < ARRAY_SIZE(known); i++)
+		if (known[i].ready &&
+		    known[i].site.return_address == return_address)
+			return &known[i].site;
+	return NULL;
+}
+
+static void note_site(struct call_site site)
+{
+	size_t index;
+
+	if (find_site(site.return_address))
+		return;
+	index = known_count++;
+	if (index < ARRAY_SIZE(known)) {
+		known[index].site = site;
+		known[index].ready = true;
+	}
+}
 
 /* The loaded file that holds some code, or "" for the program or for none. */
 static const char *file_of(void *code)
@@ -22,23 +62,46 @@ static const char *file_of(void *code)
 #endif
 }
 
+struct unwinding {
+	void **slot; /* of the last frame's return address; NULL if unknown */
+	enum caller caller;
+};
+
 /* It stops at the caller, whose own frames may be past unwinding. */
-static _Unwind_Reason_Code look_at_frame(struct _Unwind_Context *frame,
-					 void *caller)
+__attribute__((no_sanitize_address)) static _Unwind_Reason_Code
+visit_frame(struct _Unwind_Context *frame, void *arg)
 {
-	const char *file = file_of((char *) _Unwind_GetIP(frame) - 1);
+	void *address = (void *) _Unwind_GetIP(frame);
+	void **slot = (void **) _Unwind_GetCFA(frame) - 1;
+	const char *file = file_of(address);
+	struct unwinding *unwinding = arg;
+
+	/* x86 pushes it there.  Other machines may unwind in every call. */
+	if (*slot != address)
+		slot = NULL;
+	if (slot && unwinding->slot)
+		note_site((struct call_site){
+			.return_address = *unwinding->slot,
+			.frame_words = (size_t) (slot - unwinding->slot)});
+	unwinding->slot = slot;
 
 	if (scan_is_providers_file(file) || file == file_of(fi_param_define))
 		return _URC_NO_REASON;
-	if (mpi_owns_file(file))
-		*(enum caller *) caller = CALLER_MPI;
+	unwinding->caller = mpi_owns_file(file) ? CALLER_MPI : CALLER_OTHER;
+	note_site((struct call_site){address, 0, unwinding->caller});
 	return _URC_NORMAL_STOP;
 }
 
-enum caller caller_find(void)
+__attribute__((no_sanitize_address)) enum caller caller_find(void)
 {
-	enum caller caller = CALLER_OTHER;
+	struct unwinding unwinding = {.caller = CALLER_OTHER};
+	void **slot = (void **) __builtin_frame_address(0) + 1;
+	const struct call_site *site;
 
-	_Unwind_Backtrace(look_at_frame, &caller);
-	return caller;
+	for (; (site = find_site(*slot)); slot += site->frame_words)
+		if (!site->frame_words)
+			return site->caller;
+
+	_Unwind_Backtrace(visit_frame, &unwinding);
+	return unwinding.caller;
 }
