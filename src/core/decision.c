@@ -14,41 +14,110 @@ static bool mpi_keeps_stock_list(const struct snapshot *snapshot)
 		snapshot->process.mpi_rank == UNKNOWN);
 }
 
+static bool is_on_other_socket(const struct plan_input *input, pci_addr_t gpu)
+{
+	return process_is_bound_elsewhere(
+		input->machine, input->process,
+		machine_place(input->machine, gpu)->package);
+}
+
 /* Stock MPI would keep such a rank on its own socket, and it may use no GPU. */
 static bool may_use_no_gpu(const struct plan_input *input, pci_addr_t gpu)
 {
-	const struct process *process = input->process;
-
-	return input->policy == POLICY_AUTO && process->gpu_count > 1 &&
-	       !process->has_gpu_runtime &&
-	       process_is_bound_elsewhere(
-		       input->machine, process,
-		       machine_place(input->machine, gpu)->package);
+	return input->process->gpu_count > 1 &&
+	       !input->process->has_gpu_runtime &&
+	       is_on_other_socket(input, gpu);
 }
 
-/* MPI has a plan of its own only where its rank or its target differs. */
+/*
+ * The GPU on the rank's socket whose NIC the other ranks are likeliest to leave
+ * free, or PCI_NONE.  Where a launcher binds to each socket in turn, the rank
+ * before this one is on the other socket.
+ */
+static pci_addr_t spare_gpu(const struct plan_input *input)
+{
+	const struct process *process = input->process;
+	size_t count = 0, turn;
+
+	for (size_t i = 0; i < process->gpu_count; i++)
+		count += !is_on_other_socket(input, process->gpus[i]);
+	if (!count)
+		return PCI_NONE;
+	turn = ((size_t) process->local_rank + count - 1) % count;
+	for (size_t i = 0;; i++)
+		if (!is_on_other_socket(input, process->gpus[i]) && !turn--)
+			return process->gpus[i];
+}
+
+/* Ranks that share a GPU take its NICs in turn, as stock MPI would use all. */
+static const struct nic *nic_in_turn(const struct plan *plan, pci_addr_t gpu,
+				     int rank)
+{
+	const struct nic_ranking *ranking = plan_ranking_of(plan, gpu);
+	size_t round;
+
+	if (!ranking || !ranking->assigned_count)
+		return NULL;
+	round = (size_t) rank / plan->input.machine->gpu_count;
+	return ranking->candidates[round % ranking->assigned_count].nic;
+}
+
+/* The NIC changes places with the first, if it is assigned or as near. */
+static void put_first(struct plan *plan, const struct nic *nic)
+{
+	struct nic_candidate *candidates = plan->chosen->candidates;
+
+	for (size_t i = 1; i < plan->input.machine->nic_count; i++) {
+		struct nic_candidate first = candidates[0],
+				     other = candidates[i];
+
+		if (other.nic != nic ||
+		    (!other.assigned_place && other.tier != first.tier))
+			continue;
+		candidates[0] = other;
+		candidates[0].assigned_place = first.assigned_place;
+		candidates[i] = first;
+		candidates[i].assigned_place = other.assigned_place;
+	}
+}
+
+/* MPI has a plan of its own only where its rank, target or NIC differs. */
 static int plan_for_mpi(struct decision *decision, struct snapshot *snapshot)
 {
 	struct plan_input input = snapshot_input(snapshot);
-	struct target target = decision->plan.target;
+	const struct plan *others = &decision->plan;
+	struct target target = others->target;
+	int rank = snapshot->process.mpi_rank, ret;
+	const struct nic *nic = NULL;
 
 	decision->mpi_process = snapshot->process;
-	decision->mpi_process.local_rank = snapshot->process.mpi_rank;
+	decision->mpi_process.local_rank = rank;
 	input.process = &decision->mpi_process;
 	input.target = &target;
 
-	if (target.kind == TARGET_GPU_RANK) {
+	if (target.kind == TARGET_GPU_RANK)
 		target_resolve(input.machine, input.process, &target, "", NULL);
-		if (may_use_no_gpu(&input, target.addr))
+	if (target.kind == TARGET_GPU_RANK && input.policy == POLICY_AUTO &&
+	    rank != UNKNOWN) {
+		pci_addr_t gpu = target.addr;
+
+		if (may_use_no_gpu(&input, gpu)) {
 			target.addr = PCI_NONE;
+			gpu = spare_gpu(&input);
+		}
+		nic = nic_in_turn(others, gpu, rank);
 	}
-	if (target.addr == decision->plan.target.addr &&
-	    input.process->local_rank == snapshot->process.local_rank)
+	if (target.addr == others->target.addr &&
+	    rank == snapshot->process.local_rank &&
+	    (!nic || nic == others->chosen->candidates[0].nic))
 		return 0;
 
 	decision->plans[CALLER_MPI] = &decision->mpi_plan;
-	return list_plan_make(&decision->mpi_plan, input,
-			      &snapshot->machine.rails);
+	ret = list_plan_make(&decision->mpi_plan, input,
+			     &snapshot->machine.rails);
+	if (!ret && nic)
+		put_first(&decision->mpi_plan, nic);
+	return ret;
 }
 
 static int order_for_mpi(struct decision *decision, struct snapshot *snapshot)

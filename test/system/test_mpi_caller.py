@@ -3,16 +3,17 @@ import os
 
 import pytest
 
-from harness import PLAIN, TSAN
-from machines import H100, H100_NICS
-from probe import VERBS_ALONE, answers_of, call, in_child, library, program, run, stock_list
+from harness import PLAIN, TSAN, load_node
+from machines import DUAL_PORT, H100, H100_NICS
+from probe import (VERBS_ALONE, answers_of, call, firsts, in_child, library, program, run,
+                   stock_list)
 
 BY_RANK = {"policy": "auto", "device": "gpu:rank"}
 RANK = "OMPI_COMM_WORLD_LOCAL_RANK"
 TWO_FABRICS = "faults/two-infiniband-fabrics"
 
 # GPUs 0 to 3 and their NICs are on the first socket.
-FIRST_SOCKET = "0-55"
+FIRST_SOCKET, SECOND_SOCKET = "0-55", "56-111"
 
 
 def as_mpi(name="libmpi.so.40"):
@@ -89,6 +90,13 @@ def test_a_named_device_needs_no_rank():
     assert nics(mpi_lists([{"device": "gpu:6"}])) == [[H100_NICS[6]]]
 
 
+def test_ranks_that_share_a_gpu_take_its_nics_in_turn():
+    expected = list(load_node(DUAL_PORT)["expect"].values()) * 2
+    taken = nics(mpi_lists([{RANK: rank} for rank in range(16)], node=DUAL_PORT))
+    assert all(nic in right for [nic], right in zip(taken, expected))
+    assert len({nic for [nic] in taken}) == 16
+
+
 def test_standing_aside_gives_every_rank_and_caller_one_whole_list(libfabric):
     cases = [{RANK: rank, "limit": limit} for rank in range(8) for limit in (None, 1)]
     answers = mpi_lists(cases, "list", node=TWO_FABRICS, LD_LIBRARY_PATH=libfabric)
@@ -103,6 +111,14 @@ class TestARankOnAnotherSocketThanItsGpu:
         own, mpi = mpi_lists([self.ASTRAY], "list", LD_LIBRARY_PATH=libfabric)
         assert own.first == H100_NICS[5]
         assert mpi.nics() == [mpi.first] and mpi.first in H100_NICS[:4]
+
+    @pytest.mark.parametrize("sockets", ["01" * 4, "01" * 8, "0" * 8, "000111", "000000111111"])
+    def test_leaves_the_nics_of_each_socket_evenly_used(self, sockets):
+        answers = mpi_lists([{RANK: rank, "cpus": [FIRST_SOCKET, SECOND_SOCKET][int(socket)]}
+                             for rank, socket in enumerate(sockets)])
+        for socket, its_nics in (("0", H100_NICS[:4]), ("1", H100_NICS[4:])):
+            loads = [firsts(answers).count(nic) for nic in its_nics]
+            assert sum(loads) == sockets.count(socket) and max(loads) - min(loads) <= 1
 
     def test_follows_a_gpu_that_it_was_given_alone_or_by_name(self):
         cases = [{**self.ASTRAY, "CUDA_VISIBLE_DEVICES": 5}, {**self.ASTRAY, "device": "gpu:5"},
