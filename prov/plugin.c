@@ -7,6 +7,7 @@
 
 #include "affinity.h"
 #include "config/params.h"
+#include "exit.h"
 #include "log.h"
 #include "policy/plan.h"
 #include "read/sysfs.h"
@@ -24,7 +25,6 @@
 static struct wrapper {
 	struct affinity affinity;
 	const struct fi_provider *foreseen; /* see struct stock */
-	atomic_bool exiting; /* lists then pass through untouched */
 } wrappers[NIC_KIND_COUNT];
 
 static const char *lookup(const char *provider, enum setting setting)
@@ -63,6 +63,7 @@ static int getinfo(struct wrapper *wrapper, uint32_t version, const char *node,
 	const struct fi_provider *stock = bind_stock(wrapper);
 	int ret = -FI_ENODATA;
 
+	exit_outlast();
 	if (stock && !(flags & GETINFO_HIDDEN))
 		ret = stock->getinfo(version, node, service, flags, hints,
 				     info);
@@ -70,8 +71,9 @@ static int getinfo(struct wrapper *wrapper, uint32_t version, const char *node,
 		cache_expire(&wrapper->affinity.cache);
 
 	/* A machine without such a NIC is neither read nor warned about. */
-	if (!ret && *info && !wrapper->exiting)
+	if (!ret && *info)
 		affinity_apply(&wrapper->affinity, node, hints, info);
+	exit_outlast();
 	return ret;
 }
 
@@ -85,7 +87,7 @@ static int fabric(struct wrapper *wrapper, struct fi_fabric_attr *attr,
 
 static void cleanup(struct wrapper *wrapper)
 {
-	wrapper->exiting = true;
+	exit_note_begun();
 	cache_free_at_exit(&wrapper->affinity.cache);
 }
 

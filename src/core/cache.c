@@ -1,12 +1,8 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include <errno.h>
-#if __has_include(<sys/single_threaded.h>)
-#include <sys/single_threaded.h>
-#else
-#define __libc_single_threaded 0
-#endif
 
 #include "core/cache.h"
+#include "read/job/launcher.h"
 
 /* It is held only briefly or to read a setting's file, so one serves all. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -207,7 +203,7 @@ void cache_free(struct cache *cache)
 void cache_free_at_exit(struct cache *cache)
 {
 	/* With threads, free() takes a lock that the handler may be under. */
-	if (!__libc_single_threaded || pthread_mutex_trylock(&lock))
+	if (process_may_have_threads() || pthread_mutex_trylock(&lock))
 		return;
 	cache->epoch++;
 	cache_free(cache);

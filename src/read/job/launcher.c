@@ -1,6 +1,11 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include <stdlib.h>
 #include <unistd.h>
+#if __has_include(<sys/single_threaded.h>)
+#include <sys/single_threaded.h>
+#else
+#define __libc_single_threaded 0
+#endif
 
 #include "model/machine.h"
 #include "read/job/launcher.h"
@@ -70,4 +75,9 @@ void read_process(struct process *process)
 	if (sched_getaffinity(getpid(), sizeof(process->binding.bits),
 			      process->binding.bits))
 		process->binding = (struct cpuset){0};
+}
+
+bool process_may_have_threads(void)
+{
+	return !__libc_single_threaded;
 }

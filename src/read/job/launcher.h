@@ -31,4 +31,8 @@ bool is_first_rank_of_node(void);
 /* Fills in all but the GPUs. */
 void read_process(struct process *process);
 
+/* If it, or a parent that forked it, ever had two.  Before glibc 2.32, always.
+ */
+bool process_may_have_threads(void);
+
 #endif

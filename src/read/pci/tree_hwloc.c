@@ -152,13 +152,22 @@ static bool has_wide_domain(const struct machine *machine)
 	       machine->devices[machine->device_count - 1].addr > UINT32_MAX;
 }
 
-/* hwloc crashes if an allocation fails. */
+/*
+ * hwloc crashes if an allocation fails.  After mlockall(MCL_FUTURE), which
+ * makes the madvise() fail, it would pin tens of megabytes of libraries.
+ */
 static bool has_room_to_load(void)
 {
-	void *room = mmap(NULL, ROOM_TO_LOAD, PROT_READ | PROT_WRITE,
+	void *room = mmap(NULL, ROOM_TO_LOAD, PROT_NONE,
 			  MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+	bool usable;
 
-	return room != MAP_FAILED && !munmap(room, ROOM_TO_LOAD);
+	if (room == MAP_FAILED)
+		return false;
+	usable = !madvise(room, ROOM_TO_LOAD, MADV_DONTNEED) &&
+		 !mprotect(room, ROOM_TO_LOAD, PROT_READ | PROT_WRITE);
+	munmap(room, ROOM_TO_LOAD);
+	return usable;
 }
 
 void read_paths_from_hwloc(struct machine *machine)
