@@ -19,7 +19,7 @@ TESTS =
 CLEANFILES =
 EXTRA_DIST = autogen.sh debian docs nicaff.spec scripts \
 	test/check-links test/conftest.py test/harness.py test/pytest.ini \
-	test/expected test/guest test/nodes test/nodesim test/stacks test/system
+	test/captures test/expected test/guest test/nodes test/nodesim test/stacks test/system
 
 # They keep their places in the tree, so that their links work.
 nobase_dist_doc_DATA = CONTRIBUTING.md COPYING README.md \

@@ -12,6 +12,7 @@
 
 #include <stddef.h>
 #include <stdint.h>
+#include <rdma/fi_errno.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -40,8 +41,9 @@ struct nicaff_nic {
 	uint64_t speed; /* bit/s; 0 if unknown */
 	enum nicaff_distance distance;
 	int port;
-	int usable; /* 0 if down, excluded or withheld from this process */
-	int own;    /* 1 for the target's own NICs, which come first */
+	int usable;  /* 0 if down, excluded or withheld from this process */
+	int own;     /* 1 for the target's own NICs, which come first */
+	int network; /* 1 if it is usable and on the job's network */
 };
 
 /* Reads nothing yet.  Closing NULL is allowed. */
@@ -75,8 +77,8 @@ int nicaff_reorder(struct nicaff *ctx, const char *target,
 
 /*
  * Points rails at up to max entries of the list, best first: one for each
- * physical NIC, and all of one kind.  Returns how many.  The list is unchanged,
- * and still owns them.
+ * physical NIC of the job's network, and all of one kind.  Returns how many.
+ * The list is unchanged, and still owns them.
  */
 int nicaff_rails(struct nicaff *ctx, const char *target, struct fi_info *list,
 		 struct fi_info **rails, size_t max);

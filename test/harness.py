@@ -14,6 +14,8 @@ TEST = Path(__file__).resolve().parent
 TOP = TEST.parent
 NODES = TEST / "nodes"
 NODE_NAMES = sorted(path.stem for path in NODES.glob("*.json"))
+# With those in the folders that test/nodes/README.md describes.
+NODE_FILES = {path.stem: path for path in sorted(NODES.rglob("*.json"))}
 BUILD_DIR = Path(os.environ.get("NICAFF_BUILD", TOP / "build")).resolve()
 
 # Library directories of libfabric versions other than the system's.

@@ -5,5 +5,6 @@
 
 #include "core/cache.h"
 #include "core/decision.h"
+#include "core/reason.h"
 
 #endif

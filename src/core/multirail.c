@@ -45,22 +45,26 @@ static bool phys_port_is_taken(const struct machine *machine,
 	return false;
 }
 
+/* The plan's order or, where every rank must get the same, by name. */
 size_t info_pick_rails(struct fi_info *list, const struct plan *plan,
 		       struct fi_info **rails, size_t max)
 {
 	const struct machine *machine = plan->input.machine;
+	const struct nic_candidate *candidates = plan->chosen->candidates;
+	bool by_name = plan_stands_aside(plan, NULL);
 	size_t count = 0;
 
 	for (size_t i = 0; i < machine->nic_count && count < max; i++) {
 		const struct nic_candidate *candidate =
-			&plan->chosen->candidates[i];
-		const struct nic *nic = candidate->nic;
+			by_name ? candidates : &candidates[i];
 		struct fi_info *entry = list;
 
-		if (!candidate_is_assignable(candidate) ||
-		    phys_port_is_taken(machine, nic, rails, count))
+		while (by_name && candidate->nic != &machine->nics[i])
+			candidate++;
+		if (!candidate_is_on_network(candidate) ||
+		    phys_port_is_taken(machine, candidate->nic, rails, count))
 			continue;
-		while (entry && (entry_nic(machine, entry) != nic ||
+		while (entry && (entry_nic(machine, entry) != candidate->nic ||
 				 (count && !agree(entry, rails[0]))))
 			entry = entry->next;
 		if (entry)

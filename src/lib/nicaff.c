@@ -285,6 +285,7 @@ static int publish(const struct plan *plan, struct nicaff_nic **nics)
 			.distance = public_distances[candidate->distance.kind],
 			.port = nic->port,
 			.usable = candidate_is_assignable(candidate),
+			.network = candidate_is_on_network(candidate),
 			.own = candidate->assigned_place > 0,
 		};
 	}

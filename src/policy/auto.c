@@ -5,124 +5,117 @@
 #include "base/array.h"
 #include "policy/steps.h"
 
-/* What an InfiniBand port without a link gives as its rate, at most. */
-#define UNTRAINED_MBPS 10000
-
-static bool is_on_gpu(const struct layout *layout, const struct nic *nic)
+static int by_pci_order(const void *a, const void *b)
 {
-	return machine_gpu(layout->plan->input.machine, nic->addr);
+	return nic_compare((*(struct port *const *) a)->nic,
+			   (*(struct port *const *) b)->nic);
 }
 
-/* Gaudi's own ports are not the host's to use, unless there is no other. */
-static void set_aside_gpus_ports(const struct layout *layout)
+static int by_phys_port(const void *left, const void *right)
+{
+	const struct nic *a = (*(struct port *const *) left)->nic;
+	const struct nic *b = (*(struct port *const *) right)->nic;
+
+	return a->physfn != b->physfn ? COMPARE(a->physfn, b->physfn) :
+					COMPARE(a->port, b->port);
+}
+
+static int group_ports(const struct layout *layout)
+{
+	struct port **sorted;
+
+	if (!ARRAY_NEW(sorted, layout->count))
+		return -FI_ENOMEM;
+	for (size_t i = 0; i < layout->count; i++)
+		sorted[i] = &layout->ports[i];
+
+	qsort(sorted, layout->count, sizeof(*sorted), by_pci_order);
+	for (size_t i = 0; i < layout->count; i++)
+		sorted[i]->position = i;
+
+	qsort(sorted, layout->count, sizeof(*sorted), by_phys_port);
+	for (size_t i = 0; i < layout->count; i++) {
+		struct port *port = sorted[i], *last = sorted[i ? i - 1 : 0];
+
+		port->phys_port = port->card = port;
+		if (nics_share_card(last->nic, port->nic))
+			port->card = last->card;
+		if (nics_share_phys_port(last->nic, port->nic))
+			port->phys_port = last->phys_port;
+	}
+	free(sorted);
+	return 0;
+}
+
+static struct port describe_port(const struct nic *nic)
+{
+	struct port port = {.nic = nic,
+			    .mbps = nic->up ? nic_effective_mbps(nic) : 0};
+
+	/* FI_VERBS_IFACE leaves out a NIC without an address by accident. */
+	if (nic->inaccessible || (nic_is_usable(nic) && nic->not_in_provider &&
+				  nic->address != ADDRESS_NONE))
+		port.presence = HIDDEN;
+	else if (!nic_is_usable(nic) || nic->not_in_provider)
+		port.presence = MISSING;
+	return port;
+}
+
+static void drop(const struct layout *layout, struct port *port,
+		 enum drop_reason reason)
+{
+	for (size_t n = 0; n < layout->plan->count; n++) {
+		struct nic_candidate *candidate =
+			&layout->plan->rankings[n]
+				 .candidates[port - layout->ports];
+
+		if (candidate->drop_reason < reason)
+			candidate->drop_reason = reason;
+	}
+	if (port->presence == PRESENT)
+		port->presence = MISSING;
+}
+
+/* The network's ports count as down if they lack the address, or crawl. */
+static void drop_unfit_ports(const struct layout *layout)
 {
 	const struct plan *plan = layout->plan;
-	bool has_other = false;
+	uint64_t fastest = 0;
 
-	for (size_t i = 0; i < layout->count; i++) {
-		const struct nic_candidate *candidate =
-			&plan->rankings[0].candidates[i];
+	for_each_port(port, layout) {
+		size_t i = (size_t) (port - layout->ports);
 
-		has_other |= candidate_is_assignable(candidate) &&
-			     !is_on_gpu(layout, candidate->nic);
-	}
-	for (size_t i = 0; has_other && i < layout->count; i++) {
-		if (!is_on_gpu(layout, layout->ports[i].nic))
-			continue;
-		layout->ports[i].presence = IGNORED;
-		for (size_t n = 0; n < plan->count; n++)
-			if (plan->rankings[n].candidates[i].drop_reason <
-			    DROP_ON_GPU)
-				plan->rankings[n].candidates[i].drop_reason =
-					DROP_ON_GPU;
-	}
-}
-
-static enum presence presence_of(const struct nic_candidate *candidate)
-{
-	const struct nic *nic = candidate->nic;
-
-	if (candidate_is_assignable(candidate))
-		return PRESENT;
-	if (nic->inaccessible ||
-	    (candidate->drop_reason == DROP_NOT_IN_PROVIDER &&
-	     nic->address != ADDRESS_NONE))
-		return HIDDEN;
-	return MISSING;
-}
-
-static bool has_true_rate(const struct nic *nic)
-{
-	return nic->up || nic->override_mbps ||
-	       (nic_mbps(nic) > UNTRAINED_MBPS &&
-		nic_mbps(nic) != PLACEHOLDER_MBPS);
-}
-
-/* As fast as its like, else as its PCIe link, but no faster than any other. */
-static uint64_t guess_mbps(const struct layout *layout, const struct nic *nic)
-{
-	uint64_t alike = 0, fastest = 0, pcie = pcie_mbps(nic->link);
-
-	for (size_t i = 0; i < layout->count; i++) {
-		const struct nic *other = layout->ports[i].nic;
-		uint64_t mbps = other->up ? nic_effective_mbps(other) : 0;
-
-		if (mbps > fastest)
-			fastest = mbps;
-		if (mbps > alike && other->model == nic->model &&
-		    other->link_layer == nic->link_layer)
-			alike = mbps;
-	}
-	if (alike)
-		fastest = alike;
-	return pcie && pcie < fastest ? pcie : fastest;
-}
-
-static void describe_port(const struct layout *layout, struct port *port)
-{
-	const struct nic *nic = port->nic;
-	bool beside_infiniband = false;
-
-	port->mbps = has_true_rate(nic) ? nic_effective_mbps(nic) :
-					  guess_mbps(layout, nic);
-	for (size_t i = 0; i < layout->count; i++) {
-		struct port *other = &layout->ports[i];
-
-		port->position += nic_compare(other->nic, nic) < 0;
-		port->was_cabled |= other->nic->up && !other->nic->excluded &&
-				    other->nic->model == nic->model &&
-				    other->nic->link_layer == nic->link_layer;
-		beside_infiniband |=
-			other->nic->link_layer == LINK_INFINIBAND &&
-			nics_share_card(other->nic, nic);
-		if (!port->phys_port && nics_share_phys_port(other->nic, nic))
-			port->phys_port = other;
-		if (!port->card && nics_share_card(other->nic, nic))
-			port->card = other;
+		if (!port->in_network)
+			drop(layout, port,
+			     machine_gpu(plan->input.machine, port->nic->addr) ?
+				     DROP_ON_GPU :
+				     DROP_OFF_NETWORK);
+		else if (plan->rankings->candidates[i].drop_reason)
+			drop(layout, port, DROP_OTHER_ADDRESS);
+		else if (port->mbps > fastest)
+			fastest = port->mbps;
 	}
 
-	/* An InfiniBand card's spare port is often left set to Ethernet. */
-	if (!nic->up && nic->link_layer == LINK_ETHERNET && beside_infiniband)
-		port->was_cabled = false;
-}
-
-static void apply_standings(const struct layout *layout,
-			    struct nic_ranking *ranking)
-{
-	for (size_t i = 0; i < layout->count; i++)
-		if (candidate_is_assignable(&ranking->candidates[i]))
-			ranking->candidates[i].drop_reason =
-				layout->ports[i].drop_reason;
+	/* A NIC of unknown speed is not known to be slow. */
+	for_each_port(port, layout)
+		if (port->in_network && port->mbps &&
+		    port->mbps <= fastest / 4 &&
+		    port->nic->network_named != NAMED_ITSELF)
+			drop(layout, port, DROP_SLOW);
 }
 
 static int decide(struct layout *layout)
 {
 	struct plan *plan = layout->plan;
-	int ret;
+	int ret = group_ports(layout);
 
-	choose_network(layout);
-	for (size_t n = 0; n < plan->count; n++)
-		apply_standings(layout, &plan->rankings[n]);
+	if (!ret)
+		ret = choose_network(layout);
+	if (!ret)
+		ret = flag_unsettled(layout);
+	if (ret)
+		return ret;
+	drop_unfit_ports(layout);
 	ret = deal_nics(layout);
 	if (ret)
 		return ret;
@@ -148,15 +141,9 @@ int auto_plan(struct plan *plan)
 		return 0;
 	if (!ARRAY_NEW(layout.ports, layout.count))
 		return -FI_ENOMEM;
-	for (size_t i = 0; i < layout.count; i++) {
-		layout.ports[i].nic = &machine->nics[i];
-		layout.ports[i].presence =
-			presence_of(&plan->rankings[0].candidates[i]);
-	}
-	for (size_t i = 0; i < layout.count; i++)
-		describe_port(&layout, &layout.ports[i]);
-	set_aside_gpus_ports(&layout);
 
+	for (size_t i = 0; i < layout.count; i++)
+		layout.ports[i] = describe_port(&machine->nics[i]);
 	ret = decide(&layout);
 	free(layout.ports);
 	return ret;

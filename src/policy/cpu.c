@@ -2,17 +2,15 @@
 /* The first NIC of a process that has no device, only its CPUs. */
 #include "policy/steps.h"
 
-/* Of the first count NICs, and at least one. */
-static size_t count_wires(const struct layout *layout,
-			  const struct nic_candidate *candidates, size_t count)
+/* Among the first count NICs of a sorted ranking, and at least one. */
+static size_t count_phys_ports(const struct nic_candidate *candidates,
+			       size_t count)
 {
-	size_t wires = 0;
+	size_t ports = 1;
 
-	for (size_t i = 0; i < count; i++)
-		port_of(layout, &candidates[i])->phys_port->mark = 0;
-	for (size_t i = 0; i < count; i++)
-		wires += !port_of(layout, &candidates[i])->phys_port->mark++;
-	return wires ? wires : 1;
+	for (size_t i = 1; i < count; i++)
+		ports += !candidates[i].turn;
+	return ports;
 }
 
 static size_t least_common_multiple(size_t a, size_t b)
@@ -56,7 +54,7 @@ static bool position_of_binding(const struct plan_input *input,
 
 /* The ties begin with each physical port's first function, then each one's
  * second. */
-static size_t function_of_wire(const struct nic_candidate *candidates,
+static size_t function_of_port(const struct nic_candidate *candidates,
 			       size_t ties, size_t phys_port, size_t round)
 {
 	size_t functions = 1, index = phys_port;
@@ -70,34 +68,33 @@ static size_t function_of_wire(const struct nic_candidate *candidates,
 	return index;
 }
 
-/* Over physical ports, since a port's virtual functions add nothing to it. */
+/* Over physical ports, since virtual functions add no bandwidth. */
 static size_t break_tie(const struct layout *layout,
 			struct nic_ranking *ranking, size_t candidates)
 {
 	const struct plan_input *input = &layout->plan->input;
-	size_t ties = 1, wires, turn = input->process->pid, round;
+	size_t ties = 1, ports, turn = input->process->pid, round;
 
 	while (ties < candidates && !ranking->candidates[ties].tier)
 		ties++;
-	wires = count_wires(layout, ranking->candidates, ties);
+	ports = count_phys_ports(ranking->candidates, ties);
 
 	if (input->process->local_rank != UNKNOWN) {
-		size_t all =
-			count_wires(layout, ranking->candidates, candidates);
-		size_t groups = all > wires ? (all - 1) / wires + 1 : 1;
+		size_t all = count_phys_ports(ranking->candidates, candidates);
+		size_t groups = all > ports ? (all - 1) / ports + 1 : 1;
 		size_t rank = (size_t) input->process->local_rank;
 
 		/* The rank alone fails when ranks alternate between groups. */
-		turn = rank + rank / least_common_multiple(wires, groups);
-		round = rank / (wires * groups);
+		turn = rank + rank / least_common_multiple(ports, groups);
+		round = rank / (ports * groups);
 		ranking->pick = PICK_BY_RANK;
 	} else {
 		ranking->pick = position_of_binding(input, &turn) ?
 					PICK_BY_BINDING :
 					PICK_BY_PID;
-		round = turn / wires;
+		round = turn / ports;
 	}
-	return function_of_wire(ranking->candidates, ties, turn % wires, round);
+	return function_of_port(ranking->candidates, ties, turn % ports, round);
 }
 
 void choose_for_cpus(const struct layout *layout, struct nic_ranking *ranking)
@@ -106,14 +103,12 @@ void choose_for_cpus(const struct layout *layout, struct nic_ranking *ranking)
 
 	/* All ranks must land on one network, and the GPUs' is the surest. */
 	for (size_t i = 0; i < layout->count; i++) {
-		struct nic_candidate *rank = &ranking->candidates[i];
+		struct nic_candidate *candidate = &ranking->candidates[i];
 
-		if (rank->drop_reason != DROP_NONE)
-			continue;
-		if (layout->gpu_count && !layout->ports[i].load)
-			rank->drop_reason = DROP_UNASSIGNED;
-		else
-			candidates++;
+		if (candidate->drop_reason == DROP_NONE && layout->gpu_count &&
+		    !layout->ports[i].load)
+			candidate->drop_reason = DROP_UNASSIGNED;
+		candidates += candidate->drop_reason == DROP_NONE;
 	}
 	sort_ranking(layout, ranking);
 	ranking->candidates[break_tie(layout, ranking, candidates)]

@@ -3,86 +3,75 @@
 #include "base/array.h"
 #include "policy/steps.h"
 
-struct port *port_of(const struct layout *layout,
-		     const struct nic_candidate *candidate)
-{
-	return &layout->ports[candidate->nic - layout->ports->nic];
-}
-
-bool port_is_in_network(const struct port *port)
-{
-	return port->drop_reason == DROP_NONE && port->presence != IGNORED;
-}
-
-bool port_is_assignable(const struct port *port)
-{
-	return port->drop_reason == DROP_NONE && port->presence == PRESENT;
-}
-
 bool is_as_fast(uint64_t mbps, uint64_t best)
 {
 	return mbps * 5 >= best * 4;
 }
 
-struct bar bar_of(const struct layout *layout, const struct nic_ranking *order,
-		  port_test *among)
+struct threshold threshold_of(const struct layout *layout,
+			      const struct nic_ranking *ranking,
+			      port_test *among)
 {
-	struct bar bar = {.distance.kind = DISTANCE_KIND_COUNT};
+	struct threshold best = {.distance.kind = DISTANCE_KIND_COUNT};
 
-	for (size_t i = 0; i < layout->count; i++) {
-		const struct port *port = &layout->ports[i];
-		int farther = distance_compare(order->candidates[i].distance,
-					       bar.distance);
+	for_each_port(port, layout) {
+		struct distance distance =
+			ranking->candidates[port - layout->ports].distance;
+		int farther = distance_compare(distance, best.distance);
 
-		if (among(port) &&
-		    (farther < 0 || (!farther && port->mbps > bar.mbps)))
-			bar = (struct bar){order->candidates[i].distance,
-					   port->mbps};
+		if ((farther < 0 || (!farther && port->mbps > best.mbps)) &&
+		    among(port))
+			best = (struct threshold){distance, port->mbps};
 	}
-	return bar;
+	return best;
 }
 
-bool meets_bar(const struct layout *layout, const struct nic_ranking *order,
-	       struct bar bar, size_t index)
+bool meets_threshold(const struct layout *layout,
+		     const struct nic_ranking *ranking,
+		     struct threshold threshold, const struct port *port)
 {
-	return !distance_compare(order->candidates[index].distance,
-				 bar.distance) &&
-	       is_as_fast(layout->ports[index].mbps, bar.mbps);
+	return !distance_compare(
+		       ranking->candidates[port - layout->ports].distance,
+		       threshold.distance) &&
+	       is_as_fast(port->mbps, threshold.mbps);
 }
 
-static int by_class(const struct nic_candidate *a,
+/* Of two ports off the network, the one that passed more rules is more like it.
+ */
+static int by_class(const struct layout *layout, const struct nic_candidate *a,
 		    const struct nic_candidate *b)
 {
+	size_t passed_a = port_of(layout, a)->rules_passed,
+	       passed_b = port_of(layout, b)->rules_passed;
+
 	if (a->drop_reason != b->drop_reason)
 		return COMPARE(a->drop_reason, b->drop_reason);
+	if (a->drop_reason == DROP_OFF_NETWORK && passed_a != passed_b)
+		return COMPARE(passed_b, passed_a);
 	return distance_compare(a->distance, b->distance);
-}
-
-static bool is_own(const struct nic_candidate *candidate)
-{
-	return candidate->assigned_place;
 }
 
 static int by_speed(const void *left, const void *right, void *layout)
 {
-	const struct port *a = port_of(layout, left),
-			  *b = port_of(layout, right);
-	int order = by_class(left, right);
+	const struct nic_candidate *a = left, *b = right;
+	const struct port *port_a = port_of(layout, a),
+			  *port_b = port_of(layout, b);
+	int order = by_class(layout, a, b);
 
 	if (order)
 		return order;
-	if (a->mbps != b->mbps)
-		return COMPARE(b->mbps, a->mbps);
-	if (is_own(left) != is_own(right))
-		return is_own(left) ? -1 : 1;
-	return COMPARE(a->position, b->position);
+	if (port_a->mbps != port_b->mbps)
+		return COMPARE(port_b->mbps, port_a->mbps);
+	if (!a->assigned_place != !b->assigned_place)
+		return a->assigned_place ? -1 : 1;
+	return COMPARE(port_a->position, port_b->position);
 }
 
 static int by_place(const void *left, const void *right, void *layout)
 {
 	const struct nic_candidate *a = left, *b = right;
 
-	/* As unsigned, one less than "not own" is the greatest. */
+	/* As unsigned, one less than "not assigned" is the greatest. */
 	if (a->assigned_place != b->assigned_place)
 		return COMPARE(a->assigned_place - 1, b->assigned_place - 1);
 	if (a->tier != b->tier)
@@ -93,37 +82,35 @@ static int by_place(const void *left, const void *right, void *layout)
 		       port_of(layout, b)->position);
 }
 
-/* Returns where the ties of the first rank end. */
-static struct nic_candidate *mark_ties(const struct layout *layout,
+/* Returns where the first candidate's ties end. */
+static struct nic_candidate *make_tier(const struct layout *layout,
 				       struct nic_candidate *first,
 				       const struct nic_candidate *end,
 				       unsigned int tier)
 {
-	struct nic_candidate *after = first;
+	struct nic_candidate *tie = first;
 
-	for (; after < end && !by_class(first, after) &&
-	       is_as_fast(port_of(layout, after)->mbps,
+	for (; tie < end && !by_class(layout, first, tie) &&
+	       is_as_fast(port_of(layout, tie)->mbps,
 			  port_of(layout, first)->mbps);
-	     after++)
-		port_of(layout, after)->phys_port->mark = 0;
-	for (struct nic_candidate *candidate = first; candidate < after;
-	     candidate++) {
-		candidate->tier = tier;
-		candidate->turn = (unsigned int) port_of(layout, candidate)
-					  ->phys_port->mark++;
+	     tie++) {
+		tie->tier = tier;
+		tie->turn = (unsigned int) port_of(layout, tie)
+				    ->phys_port->phys_uses++;
 	}
-	return after;
+	for (; first < tie; first++)
+		port_of(layout, first)->phys_port->phys_uses = 0;
+	return tie;
 }
 
-void sort_ranking(const struct layout *layout, struct nic_ranking *order)
+void sort_ranking(const struct layout *layout, struct nic_ranking *ranking)
 {
-	struct nic_candidate *candidate = order->candidates,
-			     *end = candidate + layout->count;
+	struct nic_candidate *next = ranking->candidates,
+			     *end = next + layout->count;
 
-	qsort_r(order->candidates, layout->count, sizeof(*candidate), by_speed,
-		(void *) layout);
-	for (unsigned int tier = 0; candidate < end; tier++)
-		candidate = mark_ties(layout, candidate, end, tier);
-	qsort_r(order->candidates, layout->count, sizeof(*candidate), by_place,
+	qsort_r(next, layout->count, sizeof(*next), by_speed, (void *) layout);
+	for (unsigned int tier = 0; next < end; tier++)
+		next = make_tier(layout, next, end, tier);
+	qsort_r(ranking->candidates, layout->count, sizeof(*next), by_place,
 		(void *) layout);
 }

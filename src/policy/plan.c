@@ -37,8 +37,7 @@ size_t ranking_count_kept(const struct plan *plan,
 	if (limit == LIMIT_ASSIGNED || !ranking->assigned_count)
 		return ranking->assigned_count;
 	while (kept < plan->input.machine->nic_count && kept < limit &&
-	       candidate_is_assignable(&ranking->candidates[kept]) &&
-	       ranking->candidates[kept].drop_reason != DROP_NOT_NAMED)
+	       candidate_is_on_network(&ranking->candidates[kept]))
 		kept++;
 	return kept;
 }

@@ -7,51 +7,18 @@
 #define NICAFF_POLICY_PLAN_H
 
 #include "config/config.h"
-#include "model/process.h"
+#include "model/distance.h"
 
 #define NIC_NAME_REMEDY "use a name that fi_affinity or ibv_devices shows"
-
-/* Nearest first. */
-enum distance_kind {
-	DISTANCE_SWITCH,
-	DISTANCE_HOST_BRIDGE,
-	DISTANCE_NUMA,
-	DISTANCE_PACKAGE,
-	DISTANCE_SYSTEM,
-	DISTANCE_UNKNOWN, /* the places were not read */
-	DISTANCE_KIND_COUNT,
-};
-
-struct distance {
-	enum distance_kind kind;
-	unsigned int steps; /* that the device climbs to a shared switch */
-};
-
-/* The function through which a NIC reaches other devices, or NULL. */
-const struct device *device_of_nic(const struct machine *machine,
-				   const struct nic *nic);
-
-/* Either may be NULL. */
-struct distance distance_between(const struct machine *machine,
-				 const struct device *from,
-				 const struct device *to);
-struct distance distance_from_cpus(const struct machine *machine,
-				   const struct cpuset *cpus,
-				   const struct nic *nic);
-
-int distance_compare(struct distance a, struct distance b);
 
 /* Speeds within a fifth of the best are equal. */
 bool is_as_fast(uint64_t mbps, uint64_t best);
 
 /* Why a NIC is passed over.  An earlier reason ranks first, at any distance. */
 enum drop_reason {
-	DROP_NONE,	 /* on the job's network, or on the map's line */
-	DROP_UNASSIGNED, /* for CPUs: no GPU has it */
-	DROP_FRONT_END,
-	DROP_OTHER_MODEL,
-	DROP_OTHER_LINK_LAYER,
-	DROP_NOT_NAMED,
+	DROP_NONE,	  /* on the job's network, or on the map's line */
+	DROP_UNASSIGNED,  /* for CPUs: no GPU has it */
+	DROP_OFF_NETWORK, /* by the rule in its verdict */
 	DROP_SLOW,
 	DROP_UNLISTED,
 
@@ -106,9 +73,10 @@ struct plan_input {
 
 /* What holds of a NIC for every rank. */
 struct nic_verdict {
-	const char *rule; /* the id of the network's rule that dropped it */
-	bool handed_out;  /* some rank of the job may be assigned it */
-	bool unsettled;	  /* the node cannot tell whether it is the job's */
+	const char *rule;   /* the id of the one that took it off the network */
+	const char *reason; /* that rule's; both are NULL if there is none */
+	bool handed_out;    /* some rank of the job may be assigned it */
+	bool unsettled;	    /* the node cannot tell whether it is the job's */
 };
 
 /* It must not outlive what its input points to, but for the target. */
@@ -150,7 +118,7 @@ bool candidate_is_assignable(const struct nic_candidate *candidate);
 /* Whether it works, and is on the job's network or on the map's line. */
 bool candidate_is_on_network(const struct nic_candidate *candidate);
 
-/* How many NICs a limit keeps. */
+/* How many NICs a limit keeps: all of them on the network. */
 size_t ranking_count_kept(const struct plan *plan,
 			  const struct nic_ranking *ranking, size_t limit);
 
@@ -166,21 +134,6 @@ bool plan_has_rails_apart(const struct plan *plan, struct reports *reports);
 /* Both: then every rank gets the same list. */
 bool plan_stands_aside(const struct plan *plan, struct reports *reports);
 
-/* Why the NIC at index is there. */
-struct sentence ranking_reason(const struct plan *plan,
-			       const struct nic_ranking *ranking, size_t index);
-
-/* Where a NIC's speed is from. */
-struct sentence speed_reason(const struct config *config,
-			     const struct nic *nic);
-
-/*
- * The rank, the GPU, the NICs that a limit keeps or else those assigned, and
- * their distance.  The plan is NULL where none was made.
- */
-struct sentence plan_summary(const struct plan *plan, int local_rank,
-			     size_t limit);
-
 void report_no_rdma_device(struct reports *reports, const char *provider);
 
 /*
@@ -190,10 +143,6 @@ void report_no_rdma_device(struct reports *reports, const char *provider);
 int target_resolve(const struct machine *machine, const struct process *process,
 		   struct target *target, const char *subject,
 		   struct reports *reports);
-
-/* Whether it is bound wholly to other packages than this one. */
-bool process_is_bound_elsewhere(const struct machine *machine,
-				const struct process *process, int package);
 
 /* Marks the NICs with what the settings say of them. */
 void overrides_apply(const struct overrides *overrides,

@@ -21,6 +21,8 @@ static bool are_on_two_fabrics(const struct nic *a, const struct nic *b)
 
 static const char *interface_of(const struct nic *nic)
 {
+	if (nic->source.interface[0])
+		return nic->source.interface;
 	return nic->interface_count ? nic->interfaces->name : nic->name;
 }
 

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* Sharing out the places after the own NICs, which a limit above 1 keeps. */
+/* Sharing out the places after the assigned NICs, which a limit above 1 keeps.
+ */
 #include <string.h>
 
 #include "policy/steps.h"
@@ -15,18 +16,17 @@ static size_t steps_from(const struct layout *layout, const struct port *first,
 	       layout->count;
 }
 
-/* A physical port's mark is how often the order has it already. */
 static bool is_better(const struct layout *layout, const struct port *first,
 		      const struct port *a, const struct port *b)
 {
-	if (a->phys_port->mark != b->phys_port->mark)
-		return a->phys_port->mark < b->phys_port->mark;
+	if (a->phys_port->phys_uses != b->phys_port->phys_uses)
+		return a->phys_port->phys_uses < b->phys_port->phys_uses;
 
-	/* A port that no GPU owns may well be a storage port. */
+	/* A port that no GPU has may well be a storage port. */
 	if (!a->load != !b->load)
 		return a->load;
-	if (a->phys_port->wire_load != b->phys_port->wire_load)
-		return a->phys_port->wire_load < b->phys_port->wire_load;
+	if (a->phys_port->phys_load != b->phys_port->phys_load)
+		return a->phys_port->phys_load < b->phys_port->phys_load;
 	return steps_from(layout, first, a) < steps_from(layout, first, b);
 }
 
@@ -38,7 +38,7 @@ static void fill_place(const struct layout *layout,
 	struct nic_candidate picked;
 
 	for (size_t i = 0; i < place; i++)
-		port_of(layout, &candidates[i])->phys_port->mark++;
+		port_of(layout, &candidates[i])->phys_port->phys_uses++;
 	for (size_t i = place + 1;
 	     i < layout->count && candidates[i].tier == candidates[place].tier;
 	     i++)
@@ -46,7 +46,7 @@ static void fill_place(const struct layout *layout,
 			      port_of(layout, &candidates[best])))
 			best = i;
 	for (size_t i = 0; i < place; i++)
-		port_of(layout, &candidates[i])->phys_port->mark = 0;
+		port_of(layout, &candidates[i])->phys_port->phys_uses = 0;
 
 	picked = candidates[best];
 	memmove(&candidates[place + 1], &candidates[place],
@@ -62,7 +62,7 @@ static void fill_places(const struct layout *layout, size_t place)
 		if (place < plan->rankings[n].assigned_count &&
 		    !plan->rankings[n].in_other_pod)
 			port_of(layout, &plan->rankings[n].candidates[place])
-				->phys_port->wire_load++;
+				->phys_port->phys_load++;
 
 	for (size_t n = 0; n < plan->count; n++) {
 		struct nic_ranking *ranking = &plan->rankings[n];
@@ -73,14 +73,14 @@ static void fill_places(const struct layout *layout, size_t place)
 		fill_place(layout, ranking->candidates, place);
 		if (n < layout->gpu_count && !ranking->in_other_pod)
 			port_of(layout, &ranking->candidates[place])
-				->phys_port->wire_load++;
+				->phys_port->phys_load++;
 	}
 }
 
 void spread_later_places(const struct layout *layout)
 {
-	for (size_t i = 0; i < layout->count; i++)
-		layout->ports[i].wire_load = layout->ports[i].mark = 0;
+	for_each_port(port, layout)
+		port->phys_load = 0;
 	for (size_t place = 0; place < layout->count && place < SPREAD_PLACES;
 	     place++)
 		fill_places(layout, place);

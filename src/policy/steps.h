@@ -33,65 +33,80 @@ bool map_line_check_nics(const struct map *map, const struct map_line *line,
 
 enum presence {
 	PRESENT,
-	MISSING, /* a GPU that it is nearest to has lost its own */
+	MISSING, /* down, slow or excluded: a GPU beside it has lost its NIC */
 	HIDDEN,	 /* meant for another pod, or kept from the provider */
-	IGNORED, /* it tells nothing of the network either */
 };
 
-/* A NIC, with what the steps find out. */
+/* A NIC, with what the auto policy's steps find out. */
 struct port {
 	const struct nic *nic;
 	enum presence presence;
-	enum drop_reason drop_reason;  /* as if it were present */
-	uint64_t mbps;		       /* effective; if it is down, a guess */
-	size_t position;	       /* in PCI order */
-	struct port *phys_port, *card; /* the first port on each */
-	bool was_cabled; /* as far as the ports of its kind tell */
+	bool in_network; /* whether present or not */
+	size_t rules_passed;
+	uint64_t mbps;	 /* effective; 0 if it is down */
+	size_t position; /* in PCI order */
+	size_t load;	 /* how many GPUs have it */
 
-	/* How many GPUs own it and, in those first ports, the physical port or
-	 * card. */
-	size_t load, wire_load, card_load;
-
-	/* For a step's own use. */
-	size_t mark;
+	/* The first port of each group stands for it, and keeps its figures. */
+	struct port *phys_port, *card;
+	size_t phys_load, card_load;
+	size_t phys_uses; /* in the part of a ranking that is being counted */
+	bool phys_preferred; /* by a GPU that has lost its NIC */
+	const struct nic_ranking *card_holder;
 };
 
 struct layout {
 	struct plan *plan;
 	struct port *ports; /* in the order of the machine's NICs */
 	size_t count;
-	size_t gpu_count; /* the plan's first orders are theirs */
+	size_t gpu_count; /* the plan's first rankings are theirs */
 };
 
+#define for_each_port(each, layout)                                            \
+	for (struct port * (each) = (layout)->ports;                           \
+	     (each) < (layout)->ports + (layout)->count; (each)++)
+
 /* What it takes to be one of a target's nearest NICs. */
-struct bar {
+struct threshold {
 	struct distance distance;
 	uint64_t mbps;
 };
 
 typedef bool port_test(const struct port *port);
 
-struct port *port_of(const struct layout *layout,
-		     const struct nic_candidate *candidate);
+/* An older capture has only the lesser of the card's and the slot's. */
+static inline struct pcie_link nic_card_link(const struct nic *nic)
+{
+	return nic->card_link.mts ? nic->card_link : nic->max_link;
+}
 
-/* On the job's network, as far as that is settled. */
-bool port_is_in_network(const struct port *port);
-bool port_is_assignable(const struct port *port);
+static inline struct port *port_of(const struct layout *layout,
+				   const struct nic_candidate *candidate)
+{
+	return &layout->ports[candidate->nic - layout->ports->nic];
+}
 
-/* These take an unsorted order, and the ports that pass the test. */
-struct bar bar_of(const struct layout *layout,
-		  const struct nic_ranking *ranking, port_test *among);
-bool meets_bar(const struct layout *layout, const struct nic_ranking *ranking,
-	       struct bar bar, size_t index);
+static inline bool port_is_in_network(const struct port *port)
+{
+	return port->in_network;
+}
+
+/* These take an unsorted ranking. */
+struct threshold threshold_of(const struct layout *layout,
+			      const struct nic_ranking *ranking,
+			      port_test *among);
+bool meets_threshold(const struct layout *layout,
+		     const struct nic_ranking *ranking,
+		     struct threshold threshold, const struct port *port);
 
 /* The steps, in their order.  Those that can fail return 0 or -FI_ENOMEM. */
-void choose_network(struct layout *layout);
+int choose_network(struct layout *layout);
+int flag_unsettled(const struct layout *layout);
 int deal_nics(struct layout *layout);
 void choose_for_cpus(const struct layout *layout, struct nic_ranking *ranking);
 void spread_later_places(const struct layout *layout);
 
-/* Own NICs first, then by merit; ties take turns by physical port, in PCI
- * order. */
+/* Assigned NICs first, then by tier; ties take turns by port, in PCI order. */
 void sort_ranking(const struct layout *layout, struct nic_ranking *ranking);
 
 #endif

@@ -40,8 +40,8 @@ def test_a_subnet_overrules_the_default_route():
     answers = rankings(PLAIN, FRONT_END, cases)
     assert firsts(answers) == ["mlx5_2", "mlx5_0", "mlx5_2"]
     assert [answer.rows[1].reason.split(";")[0] for answer in answers[:2]] == [
-        "a front-end port: it alone has the default route",
-        "not named in FI_VERBS_NIC_AFFINITY_NETWORK"]
+        "dropped by the rule front-end: it alone has the default route",
+        "dropped by the rule named: it is not on the network that is named"]
 
 
 def test_a_mistyped_name_costs_the_others_nothing():

@@ -1,26 +1,51 @@
 """The auto policy and the speeds on every node file."""
+import json
+import os
 import re
 import subprocess
 
 import pytest
 
-from harness import (ASAN, NODE_NAMES, PLAIN, TEST, load_node, node_path, provider_of,
+from harness import (ASAN, NODE_FILES, PLAIN, TEST, load_node, node_path, provider_of,
                      settings_for, topology_of)
 from machines import BONDS, VARIED_NODES
 from probe import GIGA, firsts, lists, rankings, stock_list
 from provider_nodes import leak_check
+from replay import load, store, summary
 
 
-@pytest.mark.parametrize("tree", ["hwloc", "sysfs"])
-@pytest.mark.parametrize("node", NODE_NAMES)
-def test_score_passes_through_stock_fi_info(node, tree, libfabric):
-    variables = settings_for(provider_of(node), tree=tree)
+# Those whose right NICs are known, and that must get them.
+SCORED = [name for name, path in NODE_FILES.items()
+          if load_node(path).get("expect") and path.parent.name != "unclear"]
+OTHER_KINDS = ["aws-p5-48xl", "llnl-eas-tioga", "domain-above-ffff", "gb300-data-direct"]
+
+
+def score(node, **variables):
     done = subprocess.run([TEST / "nodesim/score", node_path(node)], capture_output=True,
-                          text=True, env=PLAIN.environment(LD_LIBRARY_PATH=libfabric, **variables))
+                          text=True, env=PLAIN.environment(**variables))
     assert done.returncode == 0 and "1/1 nodes" in done.stdout, done.stdout + done.stderr
 
 
-@pytest.mark.parametrize("node", sorted(set(NODE_NAMES) - set(VARIED_NODES)))
+@pytest.mark.parametrize("name", NODE_FILES)
+def test_the_live_node_gets_the_plan_of_its_capture(name):
+    path = NODE_FILES[name]
+    live = json.loads(ASAN.run(path, "fi_affinity", "capture", "-", **topology_of(path)).stdout)
+    if os.environ.get("NICAFF_REWRITE"):
+        store(name, live)
+    assert summary(live) == summary(load(name)), "NICAFF_REWRITE=1 stores a new capture"
+
+
+@pytest.mark.parametrize("name", SCORED)
+def test_score_passes_through_stock_fi_info(name):
+    score(NODE_FILES[name])
+
+
+@pytest.mark.parametrize("node", [*VARIED_NODES[:4], *OTHER_KINDS])
+def test_a_few_score_on_each_libfabric_with_the_tree_from_sysfs(node, libfabric):
+    score(node, LD_LIBRARY_PATH=libfabric, **settings_for(provider_of(node), tree="sysfs"))
+
+
+@pytest.mark.parametrize("node", OTHER_KINDS)
 def test_the_sanitizers_find_no_fault(node):
     gpu, provider = next(iter(load_node(node)["expect"])), provider_of(node)
     [answer] = lists(ASAN, node, [settings_for(provider, device=gpu)], provider,

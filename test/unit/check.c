@@ -4,7 +4,7 @@
 
 #include "check.h"
 #include "core/entry.h"
-#include "policy/plan.h"
+#include "core/core.h"
 #include "read/pci/topology.h"
 
 static char result[1024];

@@ -3,7 +3,7 @@
 
 #include "core/entry.h"
 #include "invariants.h"
-#include "policy/plan.h"
+#include "core/core.h"
 
 static const char *fault_in_order(const struct nic_ranking *ranking)
 {
@@ -121,8 +121,7 @@ static bool is_within(const struct fi_info *entry, size_t limit)
 	candidate = &fixture.plan.chosen->candidates[place / 2];
 	if (limit == LIMIT_ASSIGNED)
 		return candidate->assigned_place > 0;
-	return ahead < limit && candidate_is_assignable(candidate) &&
-	       candidate->drop_reason != DROP_NOT_NAMED;
+	return ahead < limit && candidate_is_on_network(candidate);
 }
 
 static const char *fault_in_limiting(size_t limit)

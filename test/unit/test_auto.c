@@ -2,10 +2,11 @@
 /* The auto policy for a device: its rules in turn, and the spread of GPUs. */
 #include "check.h"
 
+/* Neither is beside the GPU, so both are on the network. */
 static void add_near_and_far(unsigned int near_gbps, unsigned int far_gbps)
 {
 	add_gpu("10/11/12/17", 0);
-	add_nic("near", "10/11/12/1c", 0, near_gbps);
+	add_nic("near", "10/1c", 0, near_gbps);
 	add_nic("far", "00/01/0c", 1, far_gbps);
 }
 
@@ -15,7 +16,7 @@ TEST(each_gpu_gets_the_nic_on_its_switch)
 	assert_string_equal(chosen_for_gpus(), "mlx5_0 mlx5_1 mlx5_2 mlx5_3");
 	assert_string_equal(ranked("auto", "gpu:3"),
 			    "mlx5_3 mlx5_2 mlx5_1 mlx5_0");
-	assert_reason("mlx5_3", "same PCIe switch");
+	assert_reason("mlx5_3", "shared PCIe switch");
 	assert_reason("mlx5_2", "same NUMA node");
 	assert_silent();
 }
@@ -29,7 +30,7 @@ TEST(unusable_nics_rank_after_even_a_slow_one)
 	the_nic("mlx5_2")->inaccessible = true;
 	assert_string_equal(ranked("auto", "gpu:0"),
 			    "mlx5_3 slow mlx5_0 mlx5_1 mlx5_2");
-	assert_reason("slow", "a quarter or less");
+	assert_reason("slow", "card-per-gpu");
 	assert_reason("mlx5_0", "down");
 	assert_reason("mlx5_1", "excluded");
 	assert_reason("mlx5_2", "may not open");
@@ -94,7 +95,7 @@ TEST(the_corrected_speed_is_what_counts)
 TEST(speed_decides_only_at_one_distance)
 {
 	add_near_and_far(200, 400);
-	add_nic("quick", "10/11/12/1d", 0, 300);
+	add_nic("quick", "10/1d", 0, 300);
 	assert_string_equal(ranked("auto", "gpu:0"), "quick near far");
 	assert_reason("near", "slower");
 	assert_reason("far", "farther");
@@ -115,7 +116,7 @@ TEST(gpus_are_not_spread_to_a_worse_nic)
 {
 	add_near_and_far(200, 200);
 	add_gpu("10/11/12/18", 0);
-	add_nic("slower", "10/11/12/1d", 0, 100);
+	add_nic("slower", "10/1d", 0, 100);
 	assert_string_equal(chosen_for_gpus(), "near near");
 }
 

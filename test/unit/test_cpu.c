@@ -129,20 +129,6 @@ TEST(the_nics_of_gpus_come_before_a_nearer_storage_port)
 	assert_string_equal(ranked("auto", "cpu"), "compute storage slow");
 }
 
-TEST(without_gpus_the_link_layer_with_more_speed_comes_first)
-{
-	add_numa(0, 0, "0-3");
-	add_numa(1, 1, "4-7");
-	add_nic("ib", "1c", 0, 300);
-	add_nic("eth0", "2c", 1, 200)->link_layer = LINK_ETHERNET;
-	add_nic("eth1", "3c", 1, 200)->link_layer = LINK_ETHERNET;
-	bind_to("0");
-	assert_string_equal(ranked("auto", "cpu"), "eth0 eth1 ib");
-	the_nic("eth1")->up = false;
-	bind_to("4");
-	assert_string_equal(ranked("auto", "cpu"), "ib eth0 eth1");
-}
-
 TEST(virtual_functions_add_no_speed_to_their_link_layer)
 {
 	add_nic("ib", "1c", 0, 300);

@@ -31,6 +31,7 @@ static struct nic *add_ib(const char *name, unsigned int on_switch,
 		 on_switch, machine->nic_count);
 	nic = add_nic(name, path, 0, gbps);
 	nic->model = model;
+	nic->card_link = (struct pcie_link){32000, 16};
 	return nic;
 }
 
@@ -81,53 +82,68 @@ static const char *network(void)
 	return names;
 }
 
-TEST(the_link_layer_with_fewer_nearest_cards_is_dropped)
+#define assert_rule(name, id)                                                  \
+	assert_string_equal(                                                   \
+		span_of(plan_verdict_on(&fixture.plan, the_nic(name))->rule)   \
+			.text,                                                 \
+		id)
+
+static bool is_unsettled(const char *name)
+{
+	return plan_verdict_on(&fixture.plan, the_nic(name))->unsettled;
+}
+
+TEST(link_layer_keeps_the_one_with_more_cards_beside_gpus)
 {
 	add_gpus(3);
 	add_ethernet("e1", 1, 200, CX7);
 	add_ethernet("e2", 2, 200, CX7);
 	add_ib("i3", 3, 400, CX7);
+	add_ib("storage1", 0, 400, CX7);
+	add_ib("storage2", 0, 400, CX7);
 	assert_string_equal(network(), "e1 e2");
-	assert_reason("i3", "link layer");
-	assert_string_equal(ranked("auto", "gpu:2"), "e1 e2 i3");
+	assert_rule("i3", "link-layer");
+	assert_reason("i3", "the rule link-layer");
+	assert_string_equal(ranked("auto", "gpu:2"),
+			    "e1 e2 i3 storage1 storage2");
 }
 
-TEST(cards_that_are_nearest_to_no_gpu_have_no_vote)
-{
-	add_gpus(1);
-	add_ethernet("e", 1, 200, CX7);
-	add_ib("i0", 0, 400, CX7);
-	add_ib("i1", 0, 400, CX7);
-	assert_string_equal(network(), "e");
-}
-
-TEST(on_a_tie_of_link_layers_ethernet_is_dropped)
+TEST(link_layer_takes_infiniband_on_a_tie_of_cards)
 {
 	add_gpus(2);
 	add_ethernet("e", 1, 400, CX7);
 	add_ib("i", 2, 200, CX7);
 	assert_string_equal(network(), "i");
 
-	/* Cards vote, not their ports or their virtual functions. */
 	add_second_port("e_port2", "e");
 	add_vf("e_vf", "13:00.2", "e");
 	assert_string_equal(network(), "i");
+
 	add_ethernet("e_card2", 1, 400, CX7);
 	assert_string_equal(network(), "e e_card2 e_port2 e_vf");
 }
 
-TEST(slow_ports_have_no_vote)
+TEST(link_layer_takes_ethernet_on_a_tie_if_it_alone_has_a_card_for_each_gpu)
 {
 	add_gpus(2);
-	add_ethernet("e1", 1, 100, CX6);
-	add_ethernet("e2", 2, 100, CX6);
-	add_ib("i", 0, 400, CX7);
-	assert_string_equal(network(), "i");
-	the_nic("i")->rate_mbps = 200000;
+	add_ethernet("e1", 0, 400, CX7);
+	add_ethernet("e2", 0, 400, CX7);
+	add_ib("i1", 0, 400, CX7);
 	assert_string_equal(network(), "e1 e2");
+
+	the_nic("e1")->card_link.lanes = the_nic("e2")->card_link.lanes = 8;
+	assert_string_equal(network(), "i1");
 }
 
-TEST(ports_that_are_down_vote_whatever_rate_they_show)
+TEST(without_gpus_the_network_is_infiniband_at_any_speed)
+{
+	add_ethernet("e1", 0, 200, CX7);
+	add_ethernet("e2", 0, 200, CX7);
+	add_ib("i", 0, 100, CX6);
+	assert_string_equal(network(), "i");
+}
+
+TEST(cards_count_whether_up_or_down)
 {
 	add_gpus(3);
 	add_ib("i1", 1, 400, CX7);
@@ -136,32 +152,15 @@ TEST(ports_that_are_down_vote_whatever_rate_they_show)
 	add_ethernet("e2", 3, 400, CX7);
 	unplug("i1");
 	assert_string_equal(network(), "i2");
-	the_nic("i1")->rate_mbps = 2500;
-	assert_string_equal(network(), "i2");
 
 	add_ethernet("e3", 3, 400, CX7);
 	unplug("e1");
 	unplug("e2");
 	assert_string_equal(network(), "e3");
+	assert_silent();
 }
 
-TEST(a_slow_port_gains_no_vote_by_going_down)
-{
-	add_gpus(2);
-	add_ib("i", 0, 200, CX7);
-	add_ethernet("e1", 1, 25, CX6);
-	add_ethernet("e2", 2, 25, CX6);
-	add_ethernet("fast", 0, 200, BF3);
-	unplug("e1");
-	assert_string_equal(network(), "i");
-
-	/* Where its model is faster elsewhere, its PCIe link still tells. */
-	the_nic("fast")->model = CX6;
-	the_nic("e1")->link = (struct pcie_link){8000, 4};
-	assert_string_equal(network(), "i");
-}
-
-TEST(a_kind_of_card_that_is_not_in_use_has_no_vote)
+TEST(a_model_with_no_usable_port_takes_no_part)
 {
 	add_gpus(2);
 	add_ethernet("e1", 1, 400, CX7);
@@ -170,14 +169,13 @@ TEST(a_kind_of_card_that_is_not_in_use_has_no_vote)
 	add_ib("i", 0, 400, CX7);
 	unplug("e1");
 	assert_string_equal(network(), "e2");
+
 	the_nic("e2")->excluded = true;
 	assert_string_equal(network(), "i");
-	the_nic("e2")->excluded = false;
-	unplug("e2");
-	assert_string_equal(network(), "i");
+	assert_silent();
 }
 
-TEST(a_network_with_no_usable_nic_cannot_win)
+TEST(losing_the_networks_last_port_gets_a_warning)
 {
 	add_gpus(2);
 	add_ib("i1", 1, 400, CX7);
@@ -185,78 +183,115 @@ TEST(a_network_with_no_usable_nic_cannot_win)
 	add_ethernet("e", 0, 200, BF3);
 	unplug("i1");
 	assert_string_equal(network(), "i2");
+	assert_silent();
+
 	unplug("i2");
 	assert_string_equal(network(), "e");
+	assert_warned_once("that of i1, whose ports are all down");
+
+	configure(SETTING_NETWORK, "ethernet");
+	assert_string_equal(network(), "e");
+	assert_silent();
 }
 
-TEST(a_rarer_model_is_dropped_if_it_is_slower)
-{
-	add_gpus(4);
-	add_ib("a", 1, 400, CX7);
-	add_ib("b", 2, 400, CX7);
-	add_ib("storage", 3, 200, CX6);
-	assert_string_equal(network(), "a b");
-	assert_reason("storage", "model");
-	the_nic("storage")->rate_mbps = 320000;
-	assert_string_equal(network(), "a b storage");
-}
-
-TEST(a_slower_card_of_the_same_or_an_unknown_model_stays)
+TEST(card_per_gpu_keeps_any_model_and_ends_the_rules)
 {
 	add_gpus(3);
-	add_ib("a", 1, 400, CX7);
-	add_ib("b", 2, 400, CX7);
-	add_ib("c", 3, 200, CX7);
-	assert_string_equal(network(), "a b c");
-	the_nic("c")->model = 0;
-	assert_string_equal(network(), "a b c");
-}
-
-TEST(a_rarer_model_is_dropped_if_every_gpu_has_a_port_without_it)
-{
-	add_gpus(2);
-	add_ethernet("a", 1, 400, CX7);
-	add_ethernet("b", 2, 400, CX7);
-	add_ethernet("dpu", 1, 400, BF3);
-	assert_string_equal(network(), "a b");
-	unplug("a");
-	assert_string_equal(network(), "b");
-
-	fixture_reset();
-	add_gpus(4);
-	add_ethernet("a", 1, 400, CX7);
-	add_ethernet("b", 2, 400, CX7);
-	add_ethernet("dpu", 3, 400, BF3);
-	assert_string_equal(network(), "a b dpu");
-	add_second_port("a2", "a");
-	add_second_port("b2", "b");
-	assert_string_equal(network(), "a a2 b b2");
-}
-
-TEST(a_replacement_card_stays)
-{
-	add_gpus(3);
-	add_ib("a", 1, 200, CX6);
-	add_second_port("a2", "a");
-	add_ib("b", 2, 200, CX6);
-	add_second_port("b2", "b");
-	add_ib("new", 3, 200, CX7);
-	assert_string_equal(network(), "a a2 b b2 new");
-	assert_string_equal(owned(), "a+a2 b+b2 new");
+	add_ethernet("a", 1, 100, CX6);
+	add_ethernet("b", 2, 100, CX6);
+	add_ethernet("replacement", 3, 100, CX7);
+	add_ethernet("storage", 0, 400, CX6);
+	assert_string_equal(network(), "a b replacement");
+	assert_rule("storage", "card-per-gpu");
+	assert_false(is_unsettled("storage"));
 
 	/* Beside the card that it would replace, it is something else. */
-	add_ib("c", 3, 200, CX6);
-	assert_string_equal(network(), "a a2 b b2 c");
+	add_ethernet("c", 3, 100, CX6);
+	assert_string_equal(network(), "a b c");
+	assert_rule("replacement", "main-model");
 }
 
-TEST(models_that_are_equally_common_both_stay)
+TEST(main_model_keeps_the_one_with_most_cards_beside_gpus)
+{
+	add_gpus(4);
+	add_ib("a", 1, 200, CX6);
+	add_ib("b", 2, 200, CX6);
+	add_ib("other", 3, 400, CX7);
+	assert_string_equal(network(), "a b");
+	assert_rule("other", "main-model");
+	assert_true(is_unsettled("other"));
+	assert_false(is_unsettled("a"));
+}
+
+TEST(main_model_breaks_a_tie_by_pcie_bandwidth_and_then_by_speed)
 {
 	add_gpus(2);
-	add_ib("a1", 1, 200, CX6);
-	add_ib("a2", 2, 200, CX6);
-	add_ib("b1", 1, 200, CX7);
-	add_ib("b2", 2, 200, CX7);
-	assert_string_equal(network(), "a1 a2 b1 b2");
+	add_ib("a", 0, 100, CX6);
+	add_ib("b", 0, 200, CX7);
+	assert_string_equal(network(), "b");
+
+	the_nic("b")->card_link.lanes = 8;
+	assert_string_equal(network(), "a");
+
+	/* The link that a card has trained to does not count. */
+	the_nic("a")->link = (struct pcie_link){16000, 4};
+	assert_string_equal(network(), "a");
+
+	the_nic("a")->rate_mbps = 50000;
+	assert_string_equal(network(), "b");
+}
+
+TEST(off_switch_drops_the_few_cards_that_are_beside_no_gpu)
+{
+	add_gpus(4);
+	add_ib("a", 1, 400, CX7);
+	add_ib("b", 2, 400, CX7);
+	add_ib("storage1", 0, 400, CX7);
+	assert_string_equal(network(), "a b");
+	assert_rule("storage1", "off-switch");
+
+	add_ib("storage2", 0, 400, CX7);
+	assert_string_equal(network(), "a b storage1 storage2");
+}
+
+TEST(cards_that_do_not_divide_among_the_gpus_are_unsettled)
+{
+	add_gpus(2);
+	add_ib("a", 0, 400, CX7);
+	add_ib("b", 0, 400, CX7);
+	assert_string_equal(network(), "a b");
+	assert_false(is_unsettled("a"));
+
+	add_ib("c", 0, 400, CX7);
+	assert_string_equal(network(), "a b c");
+	assert_true(is_unsettled("a"));
+
+	configure(SETTING_NETWORK, "a,b,c");
+	assert_string_equal(network(), "a b c");
+	assert_false(is_unsettled("a"));
+}
+
+TEST(a_port_at_a_quarter_of_the_best_speed_counts_as_down)
+{
+	add_gpus(2);
+	add_ib("a", 1, 400, CX7);
+	add_ib("b", 2, 200, CX7);
+	assert_string_equal(network(), "a b");
+
+	the_nic("b")->rate_mbps = 100000;
+	assert_string_equal(network(), "a");
+	assert_rule("b", "");
+	assert_string_equal(owned(), "a a");
+}
+
+TEST(a_limit_stays_on_the_network)
+{
+	add_gpus(1);
+	add_ib("i", 0, 200, CX7);
+	add_ethernet("e", 0, 400, CX7);
+	assert_string_equal(network(), "i");
+	assert_int_equal(
+		ranking_count_kept(&fixture.plan, fixture.plan.chosen, 2), 1);
 }
 
 static void add_front_end_and_rail(void)
@@ -271,7 +306,7 @@ TEST(the_port_with_the_default_route_is_a_front_end)
 {
 	add_front_end_and_rail();
 	assert_string_equal(network(), "rail");
-	assert_reason("front", "default route");
+	assert_rule("front", "front-end");
 	assert_string_equal(owned(), "rail rail");
 }
 
@@ -298,8 +333,8 @@ TEST(a_default_route_alone_makes_no_front_end)
 	assert_string_equal(network(), "front rail");
 
 	add_front_end_and_rail();
-	the_nic("rail")->rate_mbps = 50000;
-	assert_string_equal(network(), "front rail");
+	the_nic("rail")->card_link.lanes = 8;
+	assert_string_equal(network(), "front");
 
 	add_front_end_and_rail();
 	unplug("rail");
@@ -316,30 +351,11 @@ TEST(a_rail_may_carry_the_default_route)
 	assert_string_equal(network(), "b c");
 }
 
-TEST(a_front_end_stays_out_when_the_fast_rail_fails)
+TEST(a_front_end_stays_out_when_a_rail_slows_down)
 {
 	add_front_end_and_rail();
-	add_ethernet("slower", 0, 50, CX6);
-	unplug("rail");
-	assert_string_equal(network(), "slower");
-}
-
-TEST(a_port_without_a_cable_is_no_stand_in_for_its_twin)
-{
-	add_gpus(1);
-	add_ethernet("main", 0, 100, CX6)->default_route = true;
-	add_second_port("unused", "main")->default_route = false;
-	add_ethernet("slower", 0, 50, CX6);
-	unplug("unused");
-	assert_string_equal(network(), "main slower");
-}
-
-TEST(without_gpus_no_model_and_no_front_end_is_dropped)
-{
-	add_ethernet("front", 0, 200, CX6)->default_route = true;
-	add_ethernet("a", 1, 400, CX7);
-	add_ethernet("b", 2, 400, CX7);
-	assert_string_equal(network(), "a b front");
+	the_nic("rail")->rate_mbps = 50000;
+	assert_string_equal(network(), "rail");
 }
 
 TEST(ports_on_the_function_of_a_gpu_are_the_last_resort)
@@ -364,8 +380,22 @@ static const char *network_named(const char *setting)
 	add_address(add_ethernet("e", 0, 200, BF3), "192.0.2.1/24");
 	add_address(add_ethernet("slow", 0, 25, CX6), "2001:db8::1/64");
 	the_nic("e")->default_route = true;
+	the_nic("slow")->card_link.lanes = 8;
 	assert_int_equal(configure(SETTING_NETWORK, setting), 0);
 	return network();
+}
+
+TEST(a_named_link_layer_replaces_the_first_rule_alone)
+{
+	add_gpus(2);
+	add_ib("i1", 1, 400, CX7);
+	add_ib("i2", 2, 400, CX7);
+	add_ethernet("front", 0, 100, CX6)->default_route = true;
+	add_ethernet("rail", 0, 100, CX6);
+	configure(SETTING_NETWORK, "ethernet");
+	assert_string_equal(network(), "rail");
+	assert_rule("i1", "named");
+	assert_rule("front", "front-end");
 }
 
 TEST(the_setting_names_the_network_against_all_evidence)

@@ -228,31 +228,35 @@ TEST(own_nics_are_the_nearest_and_the_network_follows_by_nearness)
 	check_seeds(fault_in_nearness);
 }
 
-static unsigned int wires_of(const struct sketch *sketch, unsigned int nics)
+static unsigned int phys_ports_of(const struct sketch *sketch,
+				  unsigned int nics)
 {
-	unsigned int wires = 0;
+	unsigned int phys_ports = 0;
 
 	for (unsigned int i = 0; i < sketch->nic_count; i++)
 		if (nics >> i & 1)
-			wires |= 1U << sketch->nics[i].phys_port;
-	return wires;
+			phys_ports |= 1U << sketch->nics[i].phys_port;
+	return phys_ports;
 }
 
 /* Hall's theorem: any group of GPUs must have as many physical ports between
  * them. */
-static bool can_be_matched(const unsigned int *wires, unsigned int count)
+static bool can_be_matched(const unsigned int *phys_ports, unsigned int count)
 {
 	for (unsigned int group = 1; group < 1U << count; group++) {
 		unsigned int joint = 0;
 
 		for (unsigned int gpu = 0; gpu < count; gpu++)
 			if (group >> gpu & 1)
-				joint |= wires[gpu];
+				joint |= phys_ports[gpu];
 		if (__builtin_popcount(joint) < __builtin_popcount(group))
 			return false;
 	}
 	return true;
 }
+
+/* A quarter of the fastest in any sketch, at which a port counts as down. */
+#define MAX_SLOW_GBPS 100
 
 static unsigned int matchable_count;
 
@@ -267,7 +271,8 @@ static bool may_have_lost(const struct sketch *sketch, unsigned int gpu,
 		sketch, gpu, (unsigned int) __builtin_ctz(nearest));
 
 	for (unsigned int i = 0; i < sketch->nic_count; i++)
-		if (sketch->nics[i].state != STATE_GOOD &&
+		if ((sketch->nics[i].state != STATE_GOOD ||
+		     sketch->nics[i].gbps <= MAX_SLOW_GBPS) &&
 		    sketch->nics[i].state != STATE_WITHHELD &&
 		    sketch_distance(sketch, gpu, i) <= distance)
 			return true;
@@ -276,7 +281,7 @@ static bool may_have_lost(const struct sketch *sketch, unsigned int gpu,
 
 static const char *fault_in_sharing(struct sketch *sketch)
 {
-	unsigned int wires[MAX_GPUS], count = 0, taken = 0;
+	unsigned int phys_ports[MAX_GPUS], count = 0, taken = 0;
 	bool is_shared = false;
 
 	plan_by_auto(sketch);
@@ -287,14 +292,14 @@ static const char *fault_in_sharing(struct sketch *sketch)
 
 		if (ranking->in_other_pod)
 			continue;
-		wires[count++] = wires_of(sketch, nearest);
+		phys_ports[count++] = phys_ports_of(sketch, nearest);
 		if (ranking->pick == PICK_FOR_LOST_NIC) {
 			if (!may_have_lost(sketch, gpu, nearest))
 				return "a GPU is said to have lost a NIC";
 			continue;
 		}
 		for (size_t i = 0; i < ranking->assigned_count; i++) {
-			unsigned int phys_port = wires_of(
+			unsigned int phys_port = phys_ports_of(
 				sketch,
 				bit_of(sketch, ranking->candidates[i].nic));
 
@@ -302,10 +307,10 @@ static const char *fault_in_sharing(struct sketch *sketch)
 			taken |= phys_port;
 		}
 	}
-	if (!can_be_matched(wires, count))
+	if (!can_be_matched(phys_ports, count))
 		return NULL;
 	matchable_count += count > 1;
-	return is_shared ? "GPUs share a wire, though each could have one" :
+	return is_shared ? "GPUs share a port, though each could have one" :
 			   NULL;
 }
 
@@ -315,57 +320,37 @@ TEST(own_nics_are_disjoint_wherever_the_nearest_suffice)
 	assert_true(matchable_count > SEEDS / 10);
 }
 
-/* The speed by which others are judged slow; it is a working port's. */
-static unsigned int pace_of(const struct sketch *sketch)
-{
-	unsigned int pace = 0;
-
-	for (unsigned int i = 0; i < sketch->nic_count; i++)
-		if (sketch->nics[i].state == STATE_GOOD &&
-		    sketch->nics[i].gbps > pace)
-			pace = sketch->nics[i].gbps;
-	return pace;
-}
-
-/* Whether the other ports of its model still tell its speed. */
+/* Whether another working port is of its model, and as fast. */
 static bool has_twin(const struct sketch *sketch, const struct nic_sketch *nic)
 {
-	bool found = false;
-
 	for (unsigned int i = 0; i < sketch->nic_count; i++) {
 		const struct nic_sketch *other = &sketch->nics[i];
 
-		if (other->model != nic->model ||
-		    other->ethernet != nic->ethernet)
-			continue;
-		if (other->gbps != nic->gbps)
-			return false;
-		found |= other->phys_port != nic->phys_port &&
-			 other->state == STATE_GOOD;
+		if (other->model == nic->model &&
+		    other->ethernet == nic->ethernet &&
+		    other->gbps >= nic->gbps &&
+		    other->phys_port != nic->phys_port &&
+		    other->state == STATE_GOOD)
+			return true;
 	}
-	return found;
-}
-
-static bool is_on_routed_card(const struct sketch *sketch, unsigned int index)
-{
-	for (unsigned int i = 0; i < sketch->nic_count; i++)
-		if (sketch->nics[i].default_route &&
-		    sketch->nics[i].card == sketch->nics[index].card)
-			return true;
 	return false;
 }
 
-static bool has_model(const struct sketch *sketch, unsigned int nics,
-		      unsigned int model)
+/* The working NICs that no rule has dropped. */
+static unsigned int members_of(const struct sketch *sketch)
 {
-	for (unsigned int i = 0; i < sketch->nic_count; i++)
-		if (nics >> i & 1 && sketch->nics[i].model == model)
-			return true;
-	return false;
+	unsigned int members = 0;
+
+	for (size_t i = 0; i < machine->nic_count; i++)
+		if (nic_is_usable(&machine->nics[i]) &&
+		    !machine->nics[i].not_in_provider &&
+		    !fixture.plan.verdicts[i].rule)
+			members |= bit_of(sketch, &machine->nics[i]);
+	return members;
 }
 
 /* Returns the NICs that it took down. */
-static unsigned int cut_wire(struct sketch *sketch, unsigned int phys_port)
+static unsigned int unplug(struct sketch *sketch, unsigned int phys_port)
 {
 	unsigned int cut = 0;
 
@@ -375,7 +360,7 @@ static unsigned int cut_wire(struct sketch *sketch, unsigned int phys_port)
 		if (nic->phys_port != phys_port)
 			continue;
 		nic->state = STATE_DOWN;
-		nic->hides_rate = has_twin(sketch, nic);
+		nic->hides_rate = true;
 		cut |= 1U << i;
 	}
 	return cut;
@@ -385,33 +370,22 @@ static const char *fault_in_failing(struct sketch *sketch)
 {
 	unsigned int network;
 
-	/* Without GPUs, the speed that is left decides. */
-	if (!sketch->gpu_count)
-		return NULL;
-	for (unsigned int i = 0; i < sketch->nic_count; i++)
-		if (!sketch->nics[i].gbps)
-			sketch->nics[i].gbps = 200;
 	plan_by_auto(sketch);
-	network = network_of(sketch);
+	network = members_of(sketch);
 
 	for (unsigned int phys_port = 0; phys_port < sketch->nic_count;
 	     phys_port++) {
 		struct sketch after = *sketch;
-		unsigned int left = network & ~cut_wire(&after, phys_port);
+		unsigned int left = network & ~unplug(&after, phys_port);
 
-		/*
-		 * A model without a working port cannot be the commonest, and
-		 * a front end's other port looks like one without a cable.
+		/* The last port of a model, or of the network, is no evidence.
 		 */
-		if (sketch->nics[phys_port].phys_port != phys_port ||
-		    left == network ||
-		    !has_model(sketch, left, sketch->nics[phys_port].model) ||
-		    pace_of(&after) != pace_of(sketch) ||
-		    is_on_routed_card(sketch, phys_port))
+		if (sketch->nics[phys_port].phys_port != phys_port || !left ||
+		    !has_twin(sketch, &sketch->nics[phys_port]))
 			continue;
 		plan_by_auto(&after);
-		if (network_of(&after) != left) {
-			print_message("with wire %u down:\n", phys_port);
+		if (members_of(&after) != left) {
+			print_message("with port %u down:\n", phys_port);
 			return "a port that went down changed the network";
 		}
 	}

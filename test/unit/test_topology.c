@@ -127,7 +127,7 @@ TEST(sibling_switches_with_one_address_stay_apart)
 	apply(SYSTEM(CPU("0", SWITCH("01", PCI("17") PCI("2c"))
 				      SWITCH("01", PCI("27") PCI("1c")))));
 	assert_string_equal(chosen_for_gpus(), "b a");
-	assert_reason("a", "same PCIe switch");
+	assert_reason("a", "shared PCIe switch");
 	assert_reason("b", "same NUMA node");
 	assert_silent();
 }

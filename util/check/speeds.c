@@ -101,11 +101,11 @@ static void check_passed_over(struct findings *findings,
 			      const struct choices *choices,
 			      const size_t *loads, const struct nic *nic)
 {
-	enum drop_reason drop_reason =
-		choice_candidate(choices, choices->rows, nic)->drop_reason;
-	bool off_network = drop_reason == DROP_OTHER_LINK_LAYER;
+	const char *rule = plan_verdict_on(&choices->plans->whole, nic)->rule;
+	bool off_network = span_is(span_of(rule), "link-layer");
 
-	if (drop_reason == DROP_NOT_NAMED || drop_reason == DROP_FRONT_END)
+	if (span_is(span_of(rule), "named") ||
+	    span_is(span_of(rule), "front-end"))
 		return;
 	for (size_t gpu = 0; gpu < choices->count; gpu++) {
 		const struct nic *peer = find_better_served(

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* A plan's reasons, in words. */
-#include "policy/steps.h"
+#include "core/reason.h"
 
 #define APPEND(reason, ...)                                                    \
 	text_append((reason)->text, sizeof((reason)->text), __VA_ARGS__)
@@ -9,21 +8,17 @@
 #define SUMMARY_NICS 8
 
 static const char *const distance_words[DISTANCE_KIND_COUNT] = {
-	[DISTANCE_SWITCH] = "same PCIe switch",
+	[DISTANCE_SWITCH] = "under a shared PCIe switch",
 	[DISTANCE_HOST_BRIDGE] = "same host bridge",
 	[DISTANCE_NUMA] = "same NUMA node",
-	[DISTANCE_PACKAGE] = "same package",
-	[DISTANCE_SYSTEM] = "same machine only",
+	[DISTANCE_PACKAGE] = "another NUMA node of its socket",
+	[DISTANCE_SYSTEM] = "another socket, or not known to be nearer",
 	[DISTANCE_UNKNOWN] = "distance unknown",
 };
 
 static const char *const drop_words[DROP_UNUSABLE] = {
 	[DROP_UNASSIGNED] = "assigned to no GPU",
-	[DROP_FRONT_END] = "a front-end port: it alone has the default route",
-	[DROP_OTHER_MODEL] = "not of the model that most GPUs are nearest to",
-	[DROP_OTHER_LINK_LAYER] = "not on the node's main link layer",
-	[DROP_NOT_NAMED] = "not on the network that is named",
-	[DROP_SLOW] = "a quarter or less of the fastest NIC's speed",
+	[DROP_SLOW] = "a quarter or less of the network's best speed",
 	[DROP_OTHER_ADDRESS] =
 		"it lacks the kind of IP address that other ranks' NICs have",
 	[DROP_ON_GPU] = "it is a GPU's own port, not the host's",
@@ -62,7 +57,11 @@ static void append_verdict(struct sentence *reason, const struct plan *plan,
 {
 	const struct nic_candidate *first = ranking->candidates;
 
-	if (candidate->drop_reason != DROP_NONE)
+	if (candidate->drop_reason == DROP_OFF_NETWORK)
+		APPEND(reason, "dropped by the rule %s: %s",
+		       plan_verdict_on(plan, candidate->nic)->rule,
+		       plan_verdict_on(plan, candidate->nic)->reason);
+	else if (candidate->drop_reason != DROP_NONE)
 		APPEND(reason, "%s", drop_words[candidate->drop_reason]);
 	else if (candidate == first)
 		append_why_first(reason, plan, ranking);

@@ -35,6 +35,17 @@ TEST(a_gpu_gives_way_where_speeds_make_nearest_nics_overlap)
 	assert_string_equal(own_nics(), "y x z");
 }
 
+TEST(the_gpus_with_the_fewest_choices_pick_first)
+{
+	add_gpu("10/11/16", 0);
+	add_gpu("10/11/17", 0);
+	add_gpu("20/21/26", 0);
+	add_gpu("20/21/27", 0);
+	add_nic("x", "20/21/2c", 0, 200);
+	add_nic("y", "30/31/3c", 0, 200);
+	assert_string_equal(own_nics(), "y y x x");
+}
+
 TEST(spare_cards_are_dealt_in_rounds)
 {
 	add_two_gpus_on_a_switch();
@@ -70,7 +81,10 @@ TEST(a_farther_or_slower_port_or_a_virtual_function_is_no_spare)
 	assert_string_equal(own_nics(), "a");
 }
 
-/* One NUMA node: two switches with a GPU and a NIC each, and an idle NIC. */
+/*
+ * One NUMA node: two switches with a GPU and a NIC each, and an idle NIC that
+ * the setting keeps on the network.
+ */
 static void add_two_rails_and_storage(void)
 {
 	add_nic("storage", "00/01/0c", 0, 200);
@@ -78,6 +92,8 @@ static void add_two_rails_and_storage(void)
 	add_nic("a", "10/11/1c", 0, 200);
 	add_gpu("20/21/27", 0);
 	add_nic("b", "20/21/2c", 0, 200);
+	for (size_t i = 0; i < machine->nic_count; i++)
+		machine->nics[i].network_named = NAMED_ITSELF;
 }
 
 TEST(a_gpu_that_lost_its_nic_shares_one_and_shuns_the_idle)
@@ -108,7 +124,7 @@ TEST(a_gpu_that_never_had_a_nic_takes_the_idle_one)
 TEST(a_gpu_that_lost_its_nic_takes_what_would_be_a_spare)
 {
 	add_two_rails_and_storage();
-	add_nic("b2", "20/21/2c:00.1", 0, 200);
+	add_nic("b2", "20/21/2c:00.1", 0, 200)->network_named = NAMED_ITSELF;
 	assert_string_equal(own_nics(), "a b+b2");
 	the_nic("a")->up = false;
 	assert_string_equal(own_nics(), "b2 b");
@@ -243,6 +259,8 @@ static void add_eight_rails(void)
 		snprintf(name, sizeof(name), "rail%u", n);
 		add_nic(name, path, n > 4, 400);
 	}
+	for (size_t i = 0; i < machine->nic_count; i++)
+		machine->nics[i].network_named = NAMED_ITSELF;
 }
 
 TEST(later_places_are_spread_over_the_nics_in_use)

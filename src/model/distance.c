@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include "base/array.h"
-#include "policy/steps.h"
+#include "model/distance.h"
 
 /* Two unknowns are not neighbours. */
 static bool same(int a, int b)

@@ -1,0 +1,80 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* Where the rules found a network, but the machine could be read another way.
+ */
+#include <rdma/fi_errno.h>
+
+#include "base/array.h"
+#include "policy/steps.h"
+
+/* In a copy of the ports: adds those that a rule dropped, but that might do. */
+static void admit_rivals(const struct layout *trial)
+{
+	const struct nic *member = NULL;
+	uint64_t fastest = 0;
+
+	for_each_port(port, trial) {
+		if (port->in_network && !member)
+			member = port->nic;
+		if (port->in_network && port->presence == PRESENT &&
+		    nic_mbps(port->nic) > fastest)
+			fastest = nic_mbps(port->nic);
+	}
+
+	for_each_port(port, trial) {
+		port->mbps = port->presence == PRESENT ? nic_mbps(port->nic) :
+							 fastest;
+		port->in_network |=
+			member && port->rules_passed &&
+			port->presence == PRESENT &&
+			nic_card_link(port->nic).lanes >=
+				nic_card_link(member).lanes &&
+			(port->nic->link_layer == member->link_layer ||
+			 port->mbps > fastest);
+	}
+}
+
+int flag_unsettled(const struct layout *layout)
+{
+	struct layout trial = *layout;
+	size_t gpus = layout->gpu_count, cards = 0;
+	bool has_rival = false;
+
+	for_each_port(port, layout)
+		if (port->in_network &&
+		    port->nic->network_named == NAMED_ITSELF)
+			return 0;
+
+	trial.ports =
+		array_copy(layout->ports, layout->count, sizeof(*trial.ports));
+	if (!trial.ports)
+		return -FI_ENOMEM;
+	admit_rivals(&trial);
+
+	for (size_t gpu = 0; gpu < gpus; gpu++) {
+		const struct nic_ranking *ranking =
+			&layout->plan->rankings[gpu];
+		struct threshold threshold =
+			threshold_of(&trial, ranking, port_is_in_network);
+
+		for_each_port(port, &trial) {
+			if (!port->in_network ||
+			    !meets_threshold(&trial, ranking, threshold, port))
+				continue;
+			port->load++;
+			cards += !trial.ports[port->card - layout->ports]
+					  .card_load++;
+			has_rival |=
+				!layout->ports[port - trial.ports].in_network;
+		}
+	}
+
+	/* A dropped port is some GPU's nearest, or the nearest do not divide
+	 * evenly. */
+	for (size_t i = 0; cards && i < layout->count; i++)
+		layout->plan->verdicts[i].unsettled =
+			trial.ports[i].load &&
+			(has_rival ? !layout->ports[i].in_network :
+				     gpus % cards && cards % gpus);
+	free(trial.ports);
+	return 0;
+}
