@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include <fcntl.h>
-#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -11,11 +10,9 @@
 #define LOOK_US 1000
 #define MAX_LOOKS_AT_A_WAIT 1000
 
-static atomic_long exiting_thread;
-
-void exit_note_begun(void)
+void exit_note_begun(struct exit_watch *watch)
 {
-	exiting_thread = syscall(SYS_gettid);
+	watch->thread = syscall(SYS_gettid);
 }
 
 enum progress {
@@ -25,7 +22,7 @@ enum progress {
 };
 
 /* The file has a system call's number, and then its arguments. */
-static enum progress look_at_exit(long self)
+static enum progress look_at_exit(long exiting_thread, long self)
 {
 	char path[64], text[128] = "", *rest = text;
 	ssize_t got = -1;
@@ -52,14 +49,15 @@ static enum progress look_at_exit(long self)
 }
 
 /* It returns only as a last resort, since a crash is better than a hang. */
-void exit_outlast(void)
+void exit_outlast(const struct exit_watch *watch)
 {
+	long exiting_thread = watch->thread;
 	long self = exiting_thread ? syscall(SYS_gettid) : 0;
 
-	if (!self || self == exiting_thread)
+	if (self == exiting_thread)
 		return;
 	for (int looks = 0; looks < MAX_LOOKS_AT_A_WAIT; usleep(LOOK_US)) {
-		enum progress progress = look_at_exit(self);
+		enum progress progress = look_at_exit(exiting_thread, self);
 
 		/* pthread_exit() would run the host's code, and may abort. */
 		if (progress == EXIT_JOINS_US)

@@ -6,10 +6,17 @@
 #ifndef NICAFF_PROV_EXIT_H
 #define NICAFF_PROV_EXIT_H
 
-/* For a provider's cleanup to call. */
-void exit_note_begun(void);
+#include <stdatomic.h>
+
+/* One for each provider, since libfabric also cleans up those it rejects. */
+struct exit_watch {
+	atomic_long thread; /* that cleaned up, or 0 */
+};
+
+/* For the provider's cleanup to call. */
+void exit_note_begun(struct exit_watch *watch);
 
 /* Keeps this thread out of libfabric if another one's exit() has freed that. */
-void exit_outlast(void);
+void exit_outlast(const struct exit_watch *watch);
 
 #endif

@@ -25,6 +25,7 @@
 static struct wrapper {
 	struct affinity affinity;
 	const struct fi_provider *foreseen; /* see struct stock */
+	struct exit_watch exit;
 } wrappers[NIC_KIND_COUNT];
 
 static const char *lookup(const char *provider, enum setting setting)
@@ -63,7 +64,7 @@ static int getinfo(struct wrapper *wrapper, uint32_t version, const char *node,
 	const struct fi_provider *stock = bind_stock(wrapper);
 	int ret = -FI_ENODATA;
 
-	exit_outlast();
+	exit_outlast(&wrapper->exit);
 	if (stock && !(flags & GETINFO_HIDDEN))
 		ret = stock->getinfo(version, node, service, flags, hints,
 				     info);
@@ -73,7 +74,7 @@ static int getinfo(struct wrapper *wrapper, uint32_t version, const char *node,
 	/* A machine without such a NIC is neither read nor warned about. */
 	if (!ret && *info)
 		affinity_apply(&wrapper->affinity, node, hints, info);
-	exit_outlast();
+	exit_outlast(&wrapper->exit);
 	return ret;
 }
 
@@ -87,7 +88,7 @@ static int fabric(struct wrapper *wrapper, struct fi_fabric_attr *attr,
 
 static void cleanup(struct wrapper *wrapper)
 {
-	exit_note_begun();
+	exit_note_begun(&wrapper->exit);
 	cache_free_at_exit(&wrapper->affinity.cache);
 }
 
