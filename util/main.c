@@ -14,8 +14,8 @@ int main(int argc, char **argv)
 
 	setlocale(LC_CTYPE, "");
 	options_parse(&invocation.options, argc, argv);
-	give_up_as(&invocation.options);
-	invocation_start(&invocation);
+	if (!invocation.options.command->starts_itself)
+		invocation_start(&invocation);
 	status = invocation.options.command->run(&invocation);
 	snapshot_free(&invocation.snapshot);
 	options_free(&invocation.options);

@@ -47,6 +47,13 @@ def with_nics(**changes):
     return edit
 
 
+def with_roce_rails(prefix, **keys):
+    """The H100's rails become RoCE: on one subnet with a prefix of 24, and on one each with 28."""
+    return with_nics(**{
+        name: {"link": "Ethernet", "address": f"192.0.2.{16 * index + 1}/{prefix}", **keys}
+        for index, name in enumerate(H100_NICS)})
+
+
 def without(kind):
     return lambda node: node.update(devices=[d for d in node["devices"] if d["kind"] != kind])
 

@@ -4,7 +4,7 @@ import json
 import pytest
 
 from harness import PLAIN, device_of, load_node
-from machines import H100, H100_NICS, gpus_of, with_driver, with_nics, without
+from machines import H100, H100_NICS, gpus_of, with_driver, with_nics, with_roce_rails, without
 
 DGX1, DUAL_PORT, POD = "nvidia-dgx-1", "oci-a100-dual-port", "pod-two-gpus-two-nics"
 
@@ -61,7 +61,20 @@ def test_each_partition_of_an_amd_gpu_has_a_number(derive):
     node = derive(H100, with_driver("amd", partitions=[2] * 8))
     twice = [nic for nic in H100_NICS for _ in range(2)]
     assert mapped(node, "sglang") == {str(number): nic for number, nic in enumerate(twice)}
-    assert mapped(node, "mooncake")["hip:15"][0] == [H100_NICS[7]]
+    matrix = mapped(node, "mooncake")
+    assert matrix["hip:15"][0] == [H100_NICS[7]]
+    assert all(matrix[f"rocm:{number}"] == matrix[f"hip:{number}"] for number in range(16))
+
+
+def test_vllm_gets_no_map_on_amd_gpus(build):
+    assert "NVIDIA GPUs" in refusal("amd-mi300x-8gpu-8nic", "vllm", build)
+
+
+def test_vllm_gets_no_map_where_ucx_could_not_reach_other_rails(derive):
+    assert len(mapped(derive(H100, with_roce_rails(24)), "vllm")) == 8
+    for edit in (with_roce_rails(28), with_roce_rails(24, sysctl={"accept_local": 0}),
+                 with_nics(mlx5_11={"subnet": "fe80000000000001"})):
+        assert "other rails" in refusal(derive(H100, edit), "vllm")
 
 
 def test_vllm_gets_no_other_pods_gpu():

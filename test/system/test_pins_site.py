@@ -4,13 +4,14 @@ import shutil
 
 import pytest
 
-from harness import NODES, PLAIN
+from harness import NODES, PLAIN, libfabric_version
 from machines import FLAT_VM, H100, H100_NICS
 from pinned import exported, pins, ports
 
 XML = NODES / f"{FLAT_VM}.xml"
 NODE_LIST = f"={ports(H100_NICS)}"
-NCCL_FILES = ["etc/nccl.conf", "account/.nccl.conf", "home/.nccl.conf", "named"]
+NCCL_FILES = ["etc/nccl.conf", "account/.nccl.conf", "home/.nccl.conf", "named",
+              "etc/rccl.conf", "account/.rccl.conf", "home/.rccl.conf"]
 
 
 @pytest.fixture
@@ -37,7 +38,7 @@ def test_nccls_list_in_a_file_stays_unless_forced(site, file):
     files = {file: "NCCL_DEBUG=WARN\nNCCL_IB_HCA=^mlx5_1"}
     done = site(files, H100, "fi_affinity", "env", LOCAL_RANK=1)
     assert "NCCL_IB_HCA" not in exported(done) and "UCX_NET_DEVICES" in exported(done)
-    assert "NCCL's configuration file" in done.stderr
+    assert f"/{file}, so it stays" in done.stderr
     assert exported(site(files, H100, "fi_affinity", "env", "--force"))["NCCL_IB_HCA"] == NODE_LIST
 
 
@@ -122,6 +123,24 @@ def test_ucxs_settings_in_a_file_stand(site, file, line):
     assert "UCX_NET_DEVICES" not in got and "NCCL_IB_HCA" in got
 
 
+@pytest.mark.parametrize("variable, folder", [("PATH", "bin"), ("LD_LIBRARY_PATH", "lib")])
+def test_the_file_in_ucxs_own_prefix_stands(site, tmp_path, variable, folder):
+    files = {"ucx/etc/ucx/ucx.conf": "UCX_NET_DEVICES=mlx5_0:1\n", f"ucx/{folder}/file": ""}
+    path = f"/nonexistent:{tmp_path}/ucx/{folder}:{PLAIN.environment()['PATH']}"
+    done = site(files, H100, "fi_affinity", "env", **{variable: path})
+    assert "UCX_NET_DEVICES" not in exported(done) and "etc/ucx/ucx.conf" in done.stderr
+
+
+@pytest.mark.parametrize("text, stands", [
+    ("UCX_NET_DEVICES=mlx5_0:1\n[Grace]\nCPU model=Grace\nUCX_NET_DEVICES=all", True),
+    ("[Grace]\nCPU model=Grace\nUCX_NET_DEVICES=mlx5_0:1", True),
+    ("[Grace]\nCPU model=Grace\nUCX_NET_DEVICES=mlx5_0:1\n[any]\nUCX_NET_DEVICES=all", False),
+    ("[Grace]\nCPU model=Grace\nUCX_IB_ODP_MEM_TYPES=host", False)], ids=range(4))
+def test_a_section_for_some_cpus_clears_no_list(site, text, stands):
+    got = exported(site({"etc/ucx/ucx.conf": text}, H100, "fi_affinity", "env"))
+    assert ("UCX_NET_DEVICES" not in got) == stands
+
+
 def test_the_environment_overrules_ucxs_file(site):
     files = {"ucx.conf": "#UCX_NET_DEVICES=mlx5_0:1\nUCX_TLS=tcp\n"}
     done = site(files, H100, "fi_affinity", "env", UCX_TLS="rc", LOCAL_RANK=1)
@@ -136,8 +155,12 @@ def nvshmem(build, *options, **variables):
 def test_nvshmems_mapping_stays_unless_forced(build):
     mapping = {"NVSHMEM_HCA_PE_MAPPING": "mlx5_0:1:8"}
     assert nvshmem(build, **mapping) == {"NVSHMEM_HCA_PE_MAPPING=mlx5_0:1:8"}
-    assert nvshmem(build, "--force", **mapping) == {
-        "NVSHMEM_HCA_LIST=mlx5_3:1", "NVSHMEM_ENABLE_NIC_PE_MAPPING=1"}
+    assert nvshmem(build, "--force", **mapping) == {"NVSHMEM_HCA_LIST=mlx5_3:1"}
+
+
+def test_nvshmem_is_never_told_to_count_its_ranks(build):
+    # Its libfabric transport would take entry RANK of a list that differs in each rank.
+    assert nvshmem(build) == {"NVSHMEM_HCA_LIST=mlx5_3:1"}
 
 
 def test_nvshmem_still_chooses_by_distance_from_the_users_list():
@@ -146,3 +169,41 @@ def test_nvshmem_still_chooses_by_distance_from_the_users_list():
 
 def test_force_leaves_the_interface_of_a_job_without_rdma():
     assert "UCX_NET_DEVICES" not in pins(H100, "--force", UCX_TLS="tcp", UCX_NET_DEVICES="eth0")
+
+
+# POLICY=off
+
+OFF = "FI_VERBS_NIC_AFFINITY_POLICY=off"
+
+
+@pytest.mark.parametrize("files, variables", [
+    ({}, {"policy": "off"}), ({"site.conf": OFF}, {"NICAFF_CONF": "site.conf"})],
+    ids=["environment", "site-file"])
+def test_off_sets_nothing(site, files, variables):
+    for line in "env", "env --format slurm", "env --per-node --limit 1":
+        done = site(files, H100, "fi_affinity", *line.split(), **variables)
+        assert (done.stdout, done.stderr) == ("", "")
+    alone, wrapped = (site(files, H100, *wrapper, "env", **variables).stdout
+                      for wrapper in ([], ["fi_affinity", "exec"]))
+    assert wrapped == alone
+
+
+def test_off_in_libfabric_conf_sets_nothing(libfabric, tmp_path):
+    if not libfabric or libfabric_version(libfabric) < (2, 0):
+        pytest.skip("it takes a libfabric 2 in a prefix of its own")
+    (tmp_path / "libfabric.conf").write_text(f"{OFF}\n")
+    done = PLAIN.run(H100, "sh", "-ec", 'mount --bind "$1" "$2/../etc"; LD_LIBRARY_PATH=$2 '
+                     "fi_affinity env", "sh", tmp_path, libfabric)
+    assert (done.stdout, done.stderr) == ("", "")
+
+
+def test_off_as_an_option_reaches_the_plugin_alone():
+    assert pins(H100, "--policy", "off", policy="auto") == {"FI_VERBS_NIC_AFFINITY_POLICY": "off"}
+
+
+@pytest.mark.parametrize("opt_out", [OFF, "NICAFF_CONF=off.conf"])
+def test_off_withdraws_an_outer_runs_pins(build, site, opt_out):
+    alone, wrapped = (
+        site({"off.conf": OFF}, H100, *wrapper, "env", opt_out, *wrapper, "env", build=build).stdout
+        for wrapper in ([], ["fi_affinity", "exec"]))
+    assert sorted(wrapped.splitlines()) == sorted(alone.splitlines())

@@ -7,9 +7,10 @@ import pytest
 
 from harness import NODES, PLAIN
 from machines import DGX1, FLAT_VM, GPU7, H100, H100_NICS, with_nics, without
-from pinned import exported, pins, ports
+from pinned import exported, pins, ports, without_interfaces
 
 CONTROLS = re.compile("[\0-\t\v-\x1f\x7f-\x9f\udc80-\udcff]")
+DEVICE = ["--device", "gpu:1"]
 
 # Each with the formats that can carry it.
 VALUES = {
@@ -39,10 +40,11 @@ def read_as(name, output, folder):
 
 @pytest.mark.parametrize("name", ["sh", "slurm", "dotenv"])
 def test_each_format_has_the_same_pins(build, tmp_path, name):
-    output = build.run(H100, "fi_affinity", "env", "--format", name, LOCAL_RANK=1).stdout
+    output = build.run(H100, "fi_affinity", "env", "--format", name, *DEVICE).stdout
     got = read_as(name, output, tmp_path)
     assert got["NCCL_IB_HCA"] == f"={ports(H100_NICS)}"
-    assert pins(H100, LOCAL_RANK=1).items() <= got.items()
+    got["UCX_NET_DEVICES"] = without_interfaces(got["UCX_NET_DEVICES"])
+    assert pins(H100, *DEVICE).items() <= got.items()
 
 
 @pytest.mark.parametrize("name", ["sh", "slurm", "dotenv"])
@@ -141,6 +143,12 @@ def test_nccl_can_still_read_its_topology_from_a_pipe(build):
     done = build.run(FLAT_VM, "bash", "-c", f"env NCCL_TOPO_FILE=<(cat {xml}) "
                      "fi_affinity exec -- sh -c 'cat $NCCL_TOPO_FILE'")
     assert done.stdout == xml.read_text()
+
+
+def test_an_option_and_nccl_may_name_one_pipe():
+    done = PLAIN.run(FLAT_VM, "bash", "-c", f"exec 7< {SWAPPED}; NCCL_TOPO_FILE=/dev/fd/7 "
+                     f"fi_affinity exec --topology /dev/fd/7 -- {ASK}", device="gpu:0")
+    assert (done.stdout.split(), done.stderr) == (["mlx5_ib1"] * 3, "")
 
 
 @pytest.mark.parametrize("option", ["--config", "--topology"])

@@ -42,11 +42,8 @@ struct command {
 	const struct command_option *options; /* up to one without a name */
 	unsigned int settings;		      /* TAKES() those with an effect */
 	bool asks_libfabric; /* for the settings, whatever that costs */
-	const char *(*default_provider)(void); /* or NULL for the node's kind */
+	bool starts_itself;  /* run() calls invocation_start() */
 	int (*run)(struct invocation *invocation); /* returns the exit status */
-
-	/* What to do if resources run out, in place of failing; or NULL. */
-	int (*fall_back)(const struct options *options);
 };
 
 /* They end with NULL, and the first is the default. */

@@ -1,23 +1,16 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include <err.h>
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "common/commands.h"
-
-static const struct options *running;
-
-void give_up_as(const struct options *options)
-{
-	running = options;
-}
+#include "base/file.h"
+#include "common/fatal.h"
 
 /* _exit(), so that output which was cut short stays in the buffer. */
 void give_up(void)
 {
-	if (running && running->command->fall_back)
-		_exit(running->command->fall_back(running));
 	_exit(EXIT_FAILURE);
 }
 

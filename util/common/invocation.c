@@ -31,24 +31,12 @@ static const struct nic_kind *load_capture(struct snapshot *snapshot,
 	return nic_kind_find(snapshot->machine.provider);
 }
 
-/* NULL unless the user or the command names one. */
-static const struct nic_kind *named_kind(const struct options *options)
-{
-	const char *name = option_value(options, "provider");
-
-	if (!name && options->command->default_provider)
-		name = options->command->default_provider();
-	if (name && !nic_kind_find(name))
-		errx(EXIT_USAGE,
-		     "unknown provider \"%s\"; use verbs, efa or cxi",
-		     printable(name).text);
-	return name ? nic_kind_find(name) : NULL;
-}
-
 static void choose_kind(struct invocation *invocation, setting_lookup *lookup)
 {
-	const struct nic_kind *named = named_kind(&invocation->options),
-			      *kind = named;
+	const char *name = option_value(&invocation->options, "provider");
+	const struct nic_kind *named =
+		name ? nic_kind_find(name) : invocation->kind;
+	const struct nic_kind *kind = named;
 
 	if (invocation->capture)
 		kind = load_capture(&invocation->snapshot, invocation->capture);

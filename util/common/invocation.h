@@ -9,8 +9,8 @@
 
 struct invocation {
 	struct options options;
-	const char *capture; /* what --from names, or NULL */
-	const struct nic_kind *kind;
+	const char *capture;	     /* what --from names, or NULL */
+	const struct nic_kind *kind; /* a command may set a default */
 	struct snapshot snapshot;
 	struct logger logger;
 };

@@ -181,8 +181,13 @@ static void check_settings(const struct options *options)
 {
 	const char *device = options->settings[SETTING_DEVICE];
 	const char *policy = options->settings[SETTING_POLICY];
+	const char *provider = option_value(options, "provider");
 	struct target target;
 
+	if (!nic_kind_find(provider))
+		errx(EXIT_USAGE,
+		     "unknown provider \"%s\"; use verbs, efa or cxi",
+		     printable(provider).text);
 	if (device && *device && !target_parse(span_of(device), &target))
 		errx(EXIT_USAGE, "\"%s\" is not a device; give " TARGET_FORMS,
 		     printable(device).text);

@@ -1,31 +1,133 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* env: printing the pins for a shell, a TaskProlog or a container. */
-#include "common/pins/formats.h"
-#include "common/pins/pipes.h"
-#include "common/pins/request.h"
+#include <err.h>
+#include <string.h>
 
-static int status_of_failure(const struct options *options)
+#include "common/pins/pins.h"
+#include "common/text.h"
+
+static bool is_utf8(const char *text)
 {
-	return format_named(option_value(options, "format"))->must_succeed ?
-		       EXIT_SUCCESS :
-		       EXIT_FAILURE;
+	json_t *string = json_string(text);
+
+	json_decref(string);
+	return string != NULL;
+}
+
+/* How many bytes at the start could drive a terminal. */
+static size_t control_length(const char *text, bool utf8)
+{
+	const unsigned char *c = (const unsigned char *) text;
+
+	if (*c < ' ' || *c == 0x7f || (*c > 0x7f && !utf8))
+		return 1;
+	return c[0] == 0xc2 && c[1] <= 0x9f ? 2 : 0;
+}
+
+static bool is_one_plain_line(const char *value)
+{
+	bool utf8 = is_utf8(value);
+
+	while (*value && !control_length(value, utf8))
+		value++;
+	return !*value;
+}
+
+/* Docker keeps quotes and other readers remove them, so none can be used. */
+static bool needs_no_quotes(const char *value)
+{
+	return is_one_plain_line(value) && !strpbrk(value, " \"#$&'();<>\\`|~");
+}
+
+static void print_quoted(const char *value)
+{
+	bool utf8 = is_utf8(value);
+
+	putchar('\'');
+	while (*value) {
+		/* A command substitution would lose a newline. */
+		size_t len = *value == '\n' ? 0 : control_length(value, utf8);
+
+		if (len) {
+			fputs("'\"$(printf '", stdout);
+			while (len--)
+				printf("\\%03o", (unsigned char) *value++);
+			fputs("')\"'", stdout);
+		} else if (*value == '\'') {
+			fputs("'\\''", stdout);
+			value++;
+		} else {
+			putchar(*value++);
+		}
+	}
+	putchar('\'');
+}
+
+static const struct format {
+	const char *name;
+	bool (*carries)(
+		const char *value); /* NULL if quotes make it carry any */
+	bool is_script;		    /* with export and unset */
+	enum pin_user user;
+} formats[] = {
+	{"sh", NULL, true, PINS_FOR_ENV},
+	{"slurm", is_one_plain_line, true, PINS_FOR_TASK_PROLOG},
+	{"dotenv", needs_no_quotes, false, PINS_FOR_ENV},
+};
+
+static const struct format *find_format(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(formats); i++)
+		if (!name || span_is(span_of(name), formats[i].name))
+			return &formats[i];
+	errx(EXIT_USAGE, "unknown format \"%s\"; use sh, slurm or dotenv",
+	     printable(name).text);
+}
+
+static bool can_carry(const struct format *format, const char *pin)
+{
+	const char *value = strchr(pin, '=');
+
+	if (!value || !format->carries || format->carries(value + 1))
+		return true;
+	warnx("the %s format cannot carry %s, so nothing is pinned; write it "
+	      "without blanks or special characters, or use exec",
+	      format->name, printable(pin).text);
+	return false;
+}
+
+static void print_pin(const struct format *format, const char *pin)
+{
+	const char *value = strchr(pin, '=');
+
+	if (value && !format->carries) {
+		printf("export %.*s=", (int) (value - pin), pin);
+		print_quoted(value + 1);
+		putchar('\n');
+	} else if (format->is_script) {
+		printf("%s %s\n", value ? "export" : "unset", pin);
+	} else if (value) {
+		puts(pin);
+	}
 }
 
 static int run_env(struct invocation *invocation)
 {
 	const struct format *format =
-		format_named(option_value(&invocation->options, "format"));
-	struct pinning pinning = start_pinning(invocation);
-	struct pins changes;
-	bool pinned;
+		find_format(option_value(&invocation->options, "format"));
+	struct pins pins;
+	bool chose = pins_find(&pins, invocation, format->user), fits = true;
+	const char *pin = NULL;
 
-	pinned = !pipes_refuse(&invocation->snapshot.config.settings) &&
-		 pin_all_stacks(&pinning);
-	changes = changes_for(&pinning.pins, pinning.request);
-	pinned &= format_print(format, &changes);
-	pins_free(&changes);
-	pins_free(&pinning.pins);
-	return pinned ? EXIT_SUCCESS : status_of_failure(&invocation->options);
+	while (fits && (pin = argz_next(pins.envz, pins.len, pin)))
+		fits = can_carry(format, pin);
+	while (fits && (pin = argz_next(pins.envz, pins.len, pin)))
+		print_pin(format, pin);
+
+	/* Slurm fails a task whose prolog fails. */
+	return (chose && fits) || format->user == PINS_FOR_TASK_PROLOG ?
+		       EXIT_SUCCESS :
+		       EXIT_FAILURE;
 }
 
 static const struct command_option options[] = {
@@ -43,7 +145,6 @@ const struct command env_command = {
 	.example = "eval \"$(fi_affinity env --device gpu:0)\"",
 	.options = options,
 	.settings = TAKES_ALL,
-	.default_provider = pins_default_provider,
+	.starts_itself = true,
 	.run = run_env,
-	.fall_back = status_of_failure,
 };

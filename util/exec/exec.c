@@ -1,34 +1,107 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* exec: running a program with the pins in its environment. */
+#include <err.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include "common/job.h"
-#include "common/pins/pipes.h"
-#include "common/pins/request.h"
+#include "common/pins/pins.h"
+#include "common/text.h"
 
-static int run_exec(struct invocation *invocation)
+/* Above those that a script may take for itself. */
+#define LOWEST_FD 10
+
+/*
+ * A map or a topology file that is a pipe can be read only once, so we and the
+ * job get a copy.  Returns its path, or NULL.
+ */
+static char *copy_if_pipe(const char *path)
 {
-	struct pinning pinning = start_pinning(invocation);
-	struct pins changes;
+	char self[PATH_MAX], *copy = NULL;
+	struct file_text text = {0};
+	struct stat status;
+	int first, fd, ret;
 
-	pipes_copy(&invocation->snapshot.config.settings, &pinning.pins);
-	pin_all_stacks(&pinning);
-	changes = changes_for(&pinning.pins, pinning.request);
-	for (size_t i = 0; i < changes.count; i++) {
-		const struct pin *pin = &changes.items[i];
+	if (!path || stat(path, &status) || !S_ISFIFO(status.st_mode))
+		return NULL;
+	first = memfd_create("nicaff", MFD_CLOEXEC);
+	fd = fcntl(first, F_DUPFD, LOWEST_FD);
+	close(first);
+	if (fd < 0)
+		return NULL;
 
-		if (pin->value ? setenv(pin->variable, pin->value, 1) :
-				 unsetenv(pin->variable))
-			need_memory(NULL);
+	/* What is left in the pipe must not pass for the whole. */
+	ret = file_read(path, TOPOLOGY_MAX_MIB, &text);
+	if (ret) {
+		warnx("cannot read %s: %s", printable(path).text,
+		      file_error(ret, TOPOLOGY_MAX_MIB).text);
+		text.len = 0;
 	}
-	pins_free(&changes);
-	pins_free(&pinning.pins);
 
-	return job_become(invocation->options.operands);
+	/* By process id, since a launcher may close its workers' descriptors.
+	 */
+	if (write(fd, text.data, text.len) != (ssize_t) text.len ||
+	    !realpath("/proc/self", self) ||
+	    asprintf(&copy, "%s/fd/%d", self, fd) < 0) {
+		close(fd);
+		copy = NULL;
+	}
+	free(text.data);
+	return copy;
+}
+
+/* The option, if there is one, may name the same pipe as the variable. */
+static void replace_pipe(const char *variable, char **option)
+{
+	const char *path = getenv(variable);
+	char *copy = copy_if_pipe(path);
+
+	if (!copy)
+		return;
+	if (*option && !strcmp(*option, path)) {
+		free(*option);
+		*option = strdup(copy);
+	}
+	setenv(variable, copy, 1);
+	free(copy);
+}
+
+static void replace_pipes(struct options *options, enum setting setting)
+{
+	char **option = &options->settings[setting], *copy;
+
+	if (setting == SETTING_TOPOLOGY)
+		replace_pipe("NCCL_TOPO_FILE", option);
+	for (size_t i = 0; i < NIC_KIND_COUNT; i++)
+		replace_pipe(
+			setting_variable(nic_kinds[i].provider, setting).text,
+			option);
+	copy = copy_if_pipe(*option);
+	if (copy) {
+		free(*option);
+		*option = copy;
+	}
 }
 
 /* A job that runs unpinned, and was told why, beats one that fails. */
-static int run_unpinned(const struct options *options)
+static int run_exec(struct invocation *invocation)
 {
-	return job_become(options->operands);
+	struct pins pins;
+	char *pin = NULL;
+
+	replace_pipes(&invocation->options, SETTING_CONFIG);
+	replace_pipes(&invocation->options, SETTING_TOPOLOGY);
+	pins_find(&pins, invocation, PINS_FOR_EXEC);
+
+	/* Given a name alone, glibc's putenv() unsets it. */
+	while ((pin = argz_next(pins.envz, pins.len, pin)))
+		if (putenv(pin))
+			warn("cannot set %s", printable(pin).text);
+	return job_become(invocation->options.operands);
 }
 
 static const struct command_option options[] = {
@@ -48,7 +121,6 @@ const struct command exec_command = {
 	.example = "srun fi_affinity exec -- python train.py",
 	.options = options,
 	.settings = TAKES_ALL,
-	.default_provider = pins_default_provider,
+	.starts_itself = true,
 	.run = run_exec,
-	.fall_back = run_unpinned,
 };

@@ -9,12 +9,6 @@
 #include "map/formats.h"
 #include "common/text.h"
 
-/* What Mooncake's builds call a GPU's memory. */
-static const char *const prefixes[GPU_VENDOR_COUNT] = {
-	[GPU_NVIDIA] = "cuda",
-	[GPU_AMD] = "hip",
-};
-
 struct matrix {
 	const struct choices *choices;
 	bool *used; /* for each of the machine's NICs */
@@ -30,10 +24,9 @@ static json_t *add_entry(const struct matrix *matrix, const char *prefix,
 			 int number)
 {
 	json_t *entry = need_memory(json_pack("[[], []]"));
-	char key[32];
 
-	snprintf(key, sizeof(key), "%s:%d", prefix, number);
-	json_object_set_new(matrix->json, key, entry);
+	json_object_set_new(matrix->json,
+			    sentence("%s:%d", prefix, number).text, entry);
 	return entry;
 }
 
@@ -66,16 +59,21 @@ static void add_numa(const struct matrix *matrix, const struct numa_node *numa)
 static bool add_gpu(const struct matrix *matrix, size_t number)
 {
 	const struct choice *row = map_row_of(matrix->choices, number);
-	const char *prefix = prefixes[row->gpu->vendor];
+	bool is_amd = row->gpu->vendor == GPU_AMD;
 	json_t *entry;
 
-	if (!prefix) {
+	if (!is_amd && row->gpu->vendor != GPU_NVIDIA) {
 		warnx("Mooncake's name for %s GPUs is not known; only nvidia "
 		      "and amd can be mapped",
 		      gpu_vendor_names[row->gpu->vendor]);
 		return false;
 	}
-	entry = add_entry(matrix, prefix, (int) number);
+	entry = add_entry(matrix, is_amd ? "hip" : "cuda", (int) number);
+
+	/* TENT's name.  Each engine passes over the other's. */
+	if (is_amd)
+		json_object_set(matrix->json, sentence("rocm:%zu", number).text,
+				entry);
 	for (size_t i = 0; i < matrix->choices->machine->nic_count; i++)
 		if (is_used(matrix, row->ranking->candidates[i].nic))
 			add_nic(entry, row->ranking->candidates[i].nic,

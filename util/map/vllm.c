@@ -3,6 +3,7 @@
 #include <err.h>
 
 #include "map/formats.h"
+#include "common/pins/stacks.h"
 #include "common/text.h"
 
 /* vLLM turns an address into the first name there, and puts that in lists. */
@@ -12,8 +13,7 @@ static bool can_address(const struct machine *machine, const struct nic *nic)
 
 	if (nic->addr == PCI_NONE) {
 		warnx("vLLM's map takes PCI addresses, and %s has none; "
-		      "exclude "
-		      "the NIC",
+		      "exclude the NIC",
 		      printable(nic->name).text);
 		return false;
 	}
@@ -29,10 +29,35 @@ static bool can_address(const struct machine *machine, const struct nic *nic)
 	return map_fits_list(nic, "vLLM");
 }
 
+/* vLLM gives each worker's UCX one NIC, and finds GPUs through CUDA alone. */
+static bool workers_can_run(const struct choices *choices)
+{
+	if (!ucx_reaches_all_rails(&choices->plans->whole)) {
+		warnx("the NICs are not known to be on one connected subnet, "
+		      "so "
+		      "vLLM's workers could not reach other rails; leave the "
+		      "map out, and run vLLM under fi_affinity exec");
+		return false;
+	}
+	for (size_t i = 0; i < choices->count; i++) {
+		if (choices->rows[i].number != UNKNOWN &&
+		    choices->rows[i].gpu->vendor != GPU_NVIDIA) {
+			warnx("vLLM's workers fail with a map on any but "
+			      "NVIDIA "
+			      "GPUs; run vLLM under fi_affinity exec");
+			return false;
+		}
+	}
+	return true;
+}
+
 bool map_for_vllm(const struct choices *choices)
 {
 	const struct choice *end = choices->rows + choices->count;
 	size_t pairs = 0;
+
+	if (!workers_can_run(choices))
+		return false;
 
 	/* A worker whose GPU is not in the map fails. */
 	for (const struct choice *row = choices->rows; row < end; row++) {

@@ -118,32 +118,48 @@ static enum launcher next_launcher(enum launcher from)
 	return from;
 }
 
-bool task_is_batch_script(void)
+/*
+ * A LOCAL_RANK without torchrun's count is from a container's hook or left over
+ * from an outer job, unless it tells the workers of a lone task apart.
+ */
+static enum launcher find_launcher(void)
 {
-	return next_launcher(0) == LAUNCHER_SLURM && is_outside_steps();
+	enum launcher inner = next_launcher(0);
+	enum launcher outer = next_launcher(LAUNCHER_TORCHRUN + 1);
+
+	if (inner != LAUNCHER_TORCHRUN || outer == LAUNCHER_COUNT ||
+	    count_tasks(inner) != UNKNOWN)
+		return inner;
+	return launcher_rank(outer) || count_tasks(outer) > 1 ||
+			       !launcher_rank(inner) ?
+		       outer :
+		       inner;
+}
+
+int task_local_rank(void)
+{
+	enum launcher launcher = find_launcher();
+
+	return launcher == LAUNCHER_COUNT ? UNKNOWN : launcher_rank(launcher);
 }
 
 bool task_is_launched(void)
 {
-	return next_launcher(0) != LAUNCHER_COUNT && !task_is_batch_script();
+	enum launcher launcher = next_launcher(0);
+
+	/* Slurm gives a batch script a rank, before it has started its tasks.
+	 */
+	return launcher != LAUNCHER_COUNT &&
+	       !(launcher == LAUNCHER_SLURM && is_outside_steps());
 }
 
 bool task_may_start_workers(size_t gpu_count)
 {
-	enum launcher launcher = next_launcher(0);
+	enum launcher launcher = find_launcher();
 	int tasks = launcher == LAUNCHER_COUNT ? 1 : count_tasks(launcher);
 
-	if (launcher == LAUNCHER_TORCHRUN) {
-		enum launcher outer = next_launcher(launcher + 1);
-
-		/* Its workers take a GPU each, however many are left over. */
-		if (tasks > 1)
-			return false;
-
-		/* A container's hook copies the rank, but not the count. */
-		if (tasks == UNKNOWN && outer != LAUNCHER_COUNT &&
-		    launcher_rank(outer) == launcher_rank(launcher))
-			tasks = count_tasks(outer);
-	}
+	/* Its workers take a GPU each, however many are left over. */
+	if (launcher == LAUNCHER_TORCHRUN && tasks > 1)
+		return false;
 	return gpu_count ? tasks > 0 && (size_t) tasks < gpu_count : tasks == 1;
 }

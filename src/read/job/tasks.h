@@ -6,8 +6,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* Slurm gives a batch script a rank, although it is yet to start its tasks. */
-bool task_is_batch_script(void);
+/* As read_local_rank(), but it passes over a LOCAL_RANK that is stale. */
+int task_local_rank(void);
 
 /* Whether a launcher started this process as one of a job's ranks. */
 bool task_is_launched(void);

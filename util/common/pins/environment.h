@@ -1,30 +1,31 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* Fitting pins into an environment that has the user's values, and ours. */
+/* Changes to an environment that has the user's values, and an outer run's. */
 #ifndef NICAFF_UTIL_COMMON_PINS_ENVIRONMENT_H
 #define NICAFF_UTIL_COMMON_PINS_ENVIRONMENT_H
 
-#include "common/pins/pins.h"
+#include <envz.h>
+#include <stdbool.h>
 
-/* The options of env and exec. */
-struct pin_request {
-	bool force;
-	bool per_node;
-	bool nccl_per_rank;
-	const char *provider; /* or NULL */
+struct pins {
+	char *envz; /* NAME=value sets a variable, and NAME alone unsets it */
+	size_t len;
+	bool force; /* the user's values are replaced too */
 };
 
-/* Those that hold for an inner run too. */
-struct pin_request request_of_outer_run(void);
+/* Sets or, with NULL, unsets it.  An inner run takes it for the user's own. */
+void pins_impose(struct pins *pins, const char *variable, const char *value);
 
-bool is_from_outer_run(const char *variable);
+/* Sets it for this run alone, unless the user has set it. */
+void pins_set(struct pins *pins, const char *variable, const char *value);
 
-/* NULL if the variable is unset, empty or an outer run's. */
-const char *users_value(const char *variable);
+/* Leaves a word for an inner run, which pins_outer_run_has() then finds. */
+void pins_record(struct pins *pins, const char *word);
+bool pins_outer_run_has(const char *word);
 
-/* Tells the user that a choice of theirs, made where it says, is not ours. */
-void note_that_it_stays(const char *variable, const char *where);
+/* Unsets an outer run's variables, in this process too. */
+void pins_withdraw_outer_run(struct pins *pins);
 
-/* What to change so that the pins hold, and none of an outer run's others. */
-struct pins changes_for(const struct pins *pins, struct pin_request request);
+/* Tells the user that a value of theirs stays.  The file may be empty. */
+void note_that_it_stays(const char *variable, const char *file);
 
 #endif

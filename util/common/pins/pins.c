@@ -1,43 +1,179 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
+#include <err.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
-#include "base/array.h"
-#include "common/fatal.h"
+#include "base/signals.h"
 #include "common/pins/pins.h"
+#include "common/pins/stacks.h"
+#include "common/text.h"
+#include "read/job/tasks.h"
 
-struct pin *pins_find(const struct pins *pins, const char *variable)
+/* In memory that the child shares, which takes no file descriptor. */
+struct answer {
+	bool is_complete, succeeded;
+	size_t len;
+	char envz[2 << 20]; /* as much as a program's environment can hold */
+};
+
+static struct sentence provider_word(const char *provider)
 {
-	for (size_t i = 0; i < pins->count; i++)
-		if (!strcmp(pins->items[i].variable, variable))
-			return &pins->items[i];
-	return NULL;
+	return sentence("provider-%s", provider);
 }
 
-struct pin *pins_set(struct pins *pins, const char *variable, const char *value)
+/* The options of an outer run hold too, but it may have had other NICs. */
+static struct pin_request read_request(const struct options *options)
 {
-	struct pin *pin = pins_find(pins, variable);
+	struct pin_request request = {
+		.force = option_value(options, "force"),
+		.per_node = option_value(options, "per-node"),
+		.nccl_per_rank = option_value(options, "nccl-per-rank"),
+		.provider = option_value(options, "provider"),
+	};
 
-	if (!pin) {
-		pin = need_memory(ARRAY_PUSH(pins->items, pins->count));
-		pin->variable = need_memory(strdup(variable));
+	options_exclude(options, "nccl-per-rank", "nccl-per-node");
+	options_exclude(options, "nccl-per-rank", "per-node");
+	if (!request.force && !request.per_node) {
+		request.per_node = pins_outer_run_has("per-node");
+		request.nccl_per_rank |=
+			!option_value(options, "nccl-per-node") &&
+			pins_outer_run_has("nccl-per-rank");
 	}
-	free(pin->value);
-	pin->value = value ? need_memory(strdup(value)) : NULL;
-	return pin;
+	for (size_t i = 0; !request.provider && i < NIC_KIND_COUNT; i++)
+		if (pins_outer_run_has(
+			    provider_word(nic_kinds[i].provider).text) &&
+		    nic_kind_is_present(&nic_kinds[i]))
+			request.provider = nic_kinds[i].provider;
+	return request;
 }
 
-void pins_impose(struct pins *pins, const char *variable, const char *value)
+static void record_request(struct pins *pins, struct pin_request request)
 {
-	struct pin *pin = pins_set(pins, variable, value);
-
-	pin->replaces = pin->lasts = true;
+	if (request.per_node)
+		pins_record(pins, "per-node");
+	if (request.nccl_per_rank)
+		pins_record(pins, "nccl-per-rank");
+	if (request.provider)
+		pins_record(
+			pins,
+			provider_word(nic_kind_find(request.provider)->provider)
+				.text);
 }
 
-void pins_free(struct pins *pins)
+/* The few verbs NICs of such a node are for management, or for storage. */
+static bool node_needs_opt_in(void)
 {
-	for (size_t i = 0; i < pins->count; i++) {
-		free(pins->items[i].variable);
-		free(pins->items[i].value);
+	const struct nic_kind *kind;
+
+	need_resources(machine_find_kind(setting_from_environment, &kind));
+	if (kind->opt_in)
+		note_for_node("the NICs are %s's, so nothing is pinned; "
+			      "--provider %s opts in, but see fi_affinity(1) "
+			      "on aws-ofi-nccl",
+			      kind->provider, kind->provider);
+	return kind->opt_in;
+}
+
+static bool refuse_pipe(const char *path)
+{
+	struct stat status;
+
+	if (!path || stat(path, &status) || !S_ISFIFO(status.st_mode))
+		return false;
+	warnx("%s is a pipe, which the job could not read again; give a file, "
+	      "or use exec",
+	      printable(path).text);
+	return true;
+}
+
+static bool choose(struct pins *pins, struct invocation *invocation,
+		   struct pin_request request)
+{
+	struct reports reports = {0};
+	struct selection selection;
+	struct plan plan;
+	bool chose;
+
+	if (!invocation_read_machine(invocation)) {
+		report_no_rdma_device(&reports, invocation->kind->provider);
+		invocation_log(invocation, &reports);
+		return false;
 	}
-	free(pins->items);
+	invocation->snapshot.process.local_rank = task_local_rank();
+	chose = invocation_plan(invocation, &plan) &&
+		selection_make(&selection, &plan, invocation, request);
+	if (chose)
+		pin_stacks(pins, &selection);
+	plan_free(&plan);
+	return chose;
+}
+
+static bool find(struct pins *pins, struct invocation *invocation,
+		 struct pin_request request, enum pin_user user)
+{
+	char **settings = invocation->snapshot.config.settings.values;
+	enum policy policy;
+
+	pins_withdraw_outer_run(pins);
+	invocation->kind = nic_kind_find(request.provider);
+	invocation_start(invocation);
+	invocation->logger.write = log_to_stderr;
+	policy = policy_parse(settings[SETTING_POLICY]);
+
+	if (policy == POLICY_OFF) {
+		/* The job's plugin must hear of it too. */
+		pin_option(pins, invocation, SETTING_POLICY);
+		return true;
+	}
+	if (!request.provider && node_needs_opt_in())
+		return true;
+	if (user != PINS_FOR_EXEC && (refuse_pipe(settings[SETTING_TOPOLOGY]) ||
+				      (policy == POLICY_MANUAL &&
+				       refuse_pipe(settings[SETTING_CONFIG]))))
+		return false;
+
+	record_request(pins, request);
+	for (enum setting setting = 0; setting < SETTING_COUNT; setting++)
+		pin_option(pins, invocation, setting);
+	request.gpu_is_unknown =
+		user == PINS_FOR_TASK_PROLOG &&
+		!span_of(invocation->options.settings[SETTING_DEVICE]).len;
+	return choose(pins, invocation, request);
+}
+
+bool pins_find(struct pins *pins, struct invocation *invocation,
+	       enum pin_user user)
+{
+	struct pin_request request = read_request(&invocation->options);
+	struct answer *answer =
+		mmap(NULL, sizeof(*answer), PROT_READ | PROT_WRITE,
+		     MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	struct sigpipe_guard guard = sigpipe_ignore();
+	pid_t child = answer == MAP_FAILED ? -1 : fork();
+	bool is_complete;
+
+	*pins = (struct pins){.force = request.force};
+	if (!child) {
+		answer->succeeded = find(pins, invocation, request, user);
+		answer->len = pins->len;
+		if (pins->len && pins->len <= sizeof(answer->envz))
+			memcpy(answer->envz, pins->envz, pins->len);
+		answer->is_complete = pins->len <= sizeof(answer->envz);
+		_exit(EXIT_SUCCESS);
+	}
+
+	/* With SIGCHLD ignored this fails, but only once the child has ended.
+	 */
+	if (child > 0)
+		waitpid(child, NULL, 0);
+	is_complete = child > 0 && answer->is_complete;
+	if (is_complete)
+		*pins = (struct pins){.envz = answer->envz, .len = answer->len};
+	else
+		warnx("choosing the NICs failed, so nothing is pinned");
+	sigpipe_restore(&guard);
+	return is_complete && answer->succeeded;
 }

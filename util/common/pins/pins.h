@@ -1,33 +1,31 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* A list of changes to an environment. */
+/* What env and exec share: their options, and the pins that these lead to. */
 #ifndef NICAFF_UTIL_COMMON_PINS_PINS_H
 #define NICAFF_UTIL_COMMON_PINS_PINS_H
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "common/commands.h"
+#include "common/pins/environment.h"
 
-struct pin {
-	char *variable;
-	char *value;   /* NULL to unset it */
-	bool replaces; /* even a value that the user has set */
-	bool lasts;    /* an inner run takes it for the user's own */
-	bool quiet;    /* no note if the user's value stays */
+/* clang-format off */
+#define PIN_OPTIONS \
+	{"force", NULL, "replace variables that are set"}, \
+	{"per-node", NULL, "give every stack the NICs of all GPUs"}, \
+	{"nccl-per-rank", NULL, "give NCCL this rank's NICs alone"}, \
+	{"nccl-per-node", NULL, "give NCCL those of all GPUs (the default)"}
+/* clang-format on */
+
+enum pin_user {
+	PINS_FOR_EXEC,
+	PINS_FOR_ENV,
+	PINS_FOR_TASK_PROLOG, /* which runs before the job picks its GPU */
 };
 
-struct pins {
-	struct pin *items;
-	size_t count;
-};
-
-/* Adds a pin, or changes its value.  The result is good until the next call. */
-struct pin *pins_set(struct pins *pins, const char *variable,
-		     const char *value);
-
-/* The same for what the user has asked for: it replaces, and it lasts. */
-void pins_impose(struct pins *pins, const char *variable, const char *value);
-
-/* NULL if there is none. */
-struct pin *pins_find(const struct pins *pins, const char *variable);
-void pins_free(struct pins *pins);
+/*
+ * Starts the invocation and finds the pins in a child process, so that no error
+ * or crash there can stop the job.  Returns false, after a message, if no NIC
+ * was chosen; any pins apply even so.  They last as long as the process.
+ */
+bool pins_find(struct pins *pins, struct invocation *invocation,
+	       enum pin_user user);
 
 #endif

@@ -3,9 +3,25 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "common/text.h"
 #include "common/pins/stacks.h"
+#include "common/text.h"
 #include "read/job/launcher.h"
+
+extern const struct stack nccl_stack, ucx_stack, nvshmem_stack;
+
+static const struct stack *const stacks[] = {
+	&nccl_stack,
+	&ucx_stack,
+	&nvshmem_stack,
+};
+
+void pin_stacks(struct pins *pins, const struct selection *selection)
+{
+	if (!nic_kind_find(selection->plan->input.machine->provider)->opt_in)
+		for (size_t i = 0; i < ARRAY_SIZE(stacks); i++)
+			stacks[i]->pin(pins, stacks[i], selection);
+	pin_plugin(pins, selection);
+}
 
 void note_for_node(const char *fmt, ...)
 {
@@ -15,86 +31,64 @@ void note_for_node(const char *fmt, ...)
 	va_start(args, fmt);
 	vsnprintf(line.text, sizeof(line.text), fmt, args);
 	va_end(args);
-	if (read_local_rank() <= 0)
+	if (is_first_rank_of_node())
 		log_line_to_stderr(line.text);
 }
 
-static bool can_name(const struct list_syntax *syntax, const char *name)
+size_t count_ports(const struct nic_list *list)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < list->count; i++)
+		for (int port = 1; port <= NIC_MAX_PORTS; port++)
+			count += nic_uses_port(list->nics[i], port);
+	return count;
+}
+
+static bool can_name(const struct stack *stack, const char *name)
 {
 	/* At the start of a list, "^" would turn it into its opposite. */
-	return !strpbrk(name, syntax->reserved) &&
-	       strlen(name) <= syntax->max_name &&
-	       (*name != '^' || *syntax->prefix);
-}
-
-char *list_text(const struct list_syntax *syntax, struct nic_list list)
-{
-	struct report_line line;
-	char *text = NULL;
-	size_t size;
-	FILE *out;
-
-	for (size_t i = 0; i < list.count; i++) {
-		if (can_name(syntax, list.nics[i]->name))
-			continue;
-		snprintf(line.text, sizeof(line.text),
-			 "%s cannot name \"%s\", so it is left alone; rename "
-			 "the NIC",
-			 syntax->variable, printable(list.nics[i]->name).text);
-		log_line_to_stderr(line.text);
-		return NULL;
-	}
-	out = need_memory(open_memstream(&text, &size));
-	for (size_t i = 0; i < list.count; i++)
-		fprintf(out, "%s%s:%d", i ? "," : syntax->prefix,
-			list.nics[i]->name, list.nics[i]->port);
-	fclose(out);
-	return need_memory(text);
-}
-
-/* The few verbs NICs of such a node are for management, or for storage. */
-static bool note_other_kind(void)
-{
-	const struct nic_kind *kind;
-
-	need_resources(machine_find_kind(setting_from_environment, &kind));
-
-	if (kind->opt_in)
-		note_for_node("the NICs are %s's, so nothing is pinned; "
-			      "--provider %s "
-			      "opts in, but see fi_affinity(1) on aws-ofi-nccl",
-			      kind->provider, kind->provider);
-	return kind->opt_in;
-}
-
-bool pin_all_stacks(struct pinning *pinning)
-{
-	struct invocation *invocation = pinning->invocation;
-	struct reports reports = {0};
-	struct plan plan;
-	bool chose;
-
-	if (!pinning->request.provider && note_other_kind())
+	if (!strpbrk(name, stack->reserved) &&
+	    strlen(name) <= stack->max_name && (*name != '^' || *stack->prefix))
 		return true;
-	pin_options(pinning);
-	if (!invocation_read_machine(invocation)) {
-		report_no_rdma_device(&reports, invocation->kind->provider);
-		invocation_log(invocation, &reports);
-		return false;
-	}
-	chose = invocation_plan(invocation, &plan) &&
-		selection_make(&pinning->selection, &plan, invocation);
+	log_line_to_stderr(sentence("%s cannot name \"%.150s\", so it is left "
+				    "alone; rename the NIC",
+				    stack->variable, printable(name).text)
+				   .text);
+	return false;
+}
 
-	/* These stacks' settings are for verbs NICs alone. */
-	if (chose && !invocation->kind->opt_in) {
-		pin_nccl(pinning);
-		pin_ucx(pinning);
-		pin_nvshmem(pinning);
+void pin_list(struct pins *pins, const struct stack *stack,
+	      const struct nic_list *list, const char *suffix)
+{
+	struct stack_setting set = {0};
+	char text[sizeof(set.value)] = "";
+	size_t count = count_ports(list);
+
+	for (const char *c = suffix; *c; c++)
+		count += *c == ',';
+	if (count > stack->max_entries) {
+		note_for_node("%s takes only %zu devices, so it is left alone",
+			      stack->variable, stack->max_entries);
+		return;
 	}
-	if (chose)
-		pin_plugin(pinning);
-	selection_free(&pinning->selection);
-	pinning->selection = (struct selection){0};
-	plan_free(&plan);
-	return chose;
+	for (size_t i = 0; i < list->count; i++) {
+		const struct nic *nic = list->nics[i];
+
+		if (!can_name(stack, nic->name))
+			return;
+		for (int port = 1; port <= NIC_MAX_PORTS; port++)
+			if (nic_uses_port(nic, port))
+				text_append(text, sizeof(text), "%s%s:%d",
+					    *text ? "," : stack->prefix,
+					    nic->name, port);
+	}
+	text_append(text, sizeof(text), "%s", suffix);
+
+	if (stack->setting && !pins->force)
+		set = stack->setting(stack->variable);
+	if (!*set.file)
+		pins_set(pins, stack->variable, text);
+	else if (strcmp(set.value, text) != 0)
+		note_that_it_stays(stack->variable, set.file);
 }

@@ -1,40 +1,45 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* A selection as the variables that each stack reads.  A file for each. */
+/* A selection as the variables that each stack reads. */
 #ifndef NICAFF_UTIL_COMMON_PINS_STACKS_H
 #define NICAFF_UTIL_COMMON_PINS_STACKS_H
 
 #include "common/pins/environment.h"
 #include "common/pins/selection.h"
+#include "common/pins/stack_settings.h"
 
-struct pinning {
-	struct invocation *invocation;
-	struct pin_request request;
-	struct selection selection;
-	struct pins pins;
-};
-
-/* Without a choice it says why, adds the options' pins alone, and fails. */
-bool pin_all_stacks(struct pinning *pinning);
-
-/* A stack that a pin could harm gets none. */
-void pin_nccl(struct pinning *pinning);
-void pin_ucx(struct pinning *pinning);
-void pin_nvshmem(struct pinning *pinning);
-void pin_plugin(struct pinning *pinning);
-
-/* What an option asked for, the plugin must be told too. */
-void pin_options(struct pinning *pinning);
-
-/* How a stack reads a list of NAME:PORT. */
-struct list_syntax {
+/* A library that reads a comma list of verbs' NAME:PORT from a variable. */
+struct stack {
 	const char *variable;
-	const char *prefix;
+	const char *prefix;   /* of the list */
 	const char *reserved; /* characters that cannot be in a name */
-	size_t max_name;
+	size_t max_name, max_entries;
+
+	/* NULL if it has no configuration files. */
+	struct stack_setting (*setting)(const char *variable);
+
+	/* Calls pin_list(), unless that could do harm. */
+	void (*pin)(struct pins *pins, const struct stack *stack,
+		    const struct selection *selection);
 };
 
-/* NULL, with a note, if it cannot name every NIC.  The caller frees it. */
-char *list_text(const struct list_syntax *syntax, struct nic_list list);
+/* Every stack's variables, and the plugin's. */
+void pin_stacks(struct pins *pins, const struct selection *selection);
+void pin_plugin(struct pins *pins, const struct selection *selection);
+
+/* If the setting was given as an option, tells the job's plugin of it. */
+void pin_option(struct pins *pins, const struct invocation *invocation,
+		enum setting setting);
+
+/*
+ * Sets the list to the NICs' ports and then the suffix.  It stays, with a note,
+ * if the user or the site has set it, or if the stack would misread ours.
+ */
+void pin_list(struct pins *pins, const struct stack *stack,
+	      const struct nic_list *list, const char *suffix);
+size_t count_ports(const struct nic_list *list);
+
+/* Whether UCX on any one of the plan's NICs can reach all the others. */
+bool ucx_reaches_all_rails(const struct plan *plan);
 
 /* Says, from local rank 0 alone, what every rank would. */
 void note_for_node(const char *fmt, ...) PRINTF_LIKE(1, 2);

@@ -1,131 +1,127 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* UCX, whose one list of devices serves its RDMA transports and tcp alike. */
-#include <stdio.h>
-
 #include "common/pins/stacks.h"
-#include "read/job/tasks.h"
 #include "read/job/ucx.h"
 
-/* It aborts on a longer list. */
-#define UCX_MAX_DEVICES 64
-
-/* It keeps 31 bytes of NAME:PORT, and reads "[" as the start of a range. */
-static const struct list_syntax syntax = {"UCX_NET_DEVICES", "", ",[", 29};
-
-/* UCX prefers IPv4, and every port has a link-local address. */
-static bool counts_for_ucx(const struct nic *nic, const struct subnet *subnet)
+/* UCX prefers IPv4, and every port has a link-local address.  NULL if none. */
+static const struct subnet *subnet_of(const struct nic *nic)
 {
-	if (nic->address == ADDRESS_IPV4)
-		return subnet->family == AF_INET;
-	return subnet->address[0] != 0xfe ||
-	       (subnet->address[1] & 0xc0) != 0x80;
-}
+	for (size_t i = 0; i < nic->subnet_count; i++) {
+		const struct subnet *subnet = &nic->subnets[i];
+		bool link_local = subnet->address[0] == 0xfe &&
+				  (subnet->address[1] & 0xc0) == 0x80;
 
-static bool on_other_subnets(const struct nic *a, const struct nic *b)
-{
-	bool known = false;
-
-	for (size_t i = 0; i < a->subnet_count; i++) {
-		for (size_t j = 0; j < b->subnet_count; j++) {
-			if (!counts_for_ucx(a, &a->subnets[i]) ||
-			    !counts_for_ucx(b, &b->subnets[j]))
-				continue;
-			if (subnet_holds(&a->subnets[i], &b->subnets[j]))
-				return false;
-			known = true;
-		}
+		if (subnet->family == AF_INET ||
+		    (nic->address != ADDRESS_IPV4 && !link_local))
+			return subnet;
 	}
-	return known;
+	return NULL;
 }
 
-/* Subnets alone prove nothing, since routed rails have one each. */
-static bool are_apart(const struct nic *a, const struct nic *b,
-		      const struct ucx_settings *ucx)
+/* From 1.19, UCX sends only on the NIC with the best route to its peer. */
+static bool are_on_one_link(const struct nic *a, const struct nic *b)
 {
 	if (a->link_layer != b->link_layer)
 		return false;
 	if (a->link_layer == LINK_INFINIBAND)
-		return a->gid_prefix && b->gid_prefix &&
-		       a->gid_prefix != b->gid_prefix;
-	return ucx->needs_one_subnet &&
-	       (ucx->has_prefix_length || on_other_subnets(a, b));
+		return a->gid_prefix == b->gid_prefix;
+	return subnet_of(a) && subnet_of(b) &&
+	       subnet_of(a)->prefix == subnet_of(b)->prefix &&
+	       subnet_holds(subnet_of(a), subnet_of(b));
 }
 
-static bool has_rails_apart(struct nic_list node,
-			    const struct ucx_settings *ucx)
+bool ucx_reaches_all_rails(const struct plan *plan)
 {
-	for (size_t i = 0; i < node.count; i++)
-		for (size_t j = 0; j < i; j++)
-			if (are_apart(node.nics[i], node.nics[j], ucx))
-				return true;
-	return false;
-}
+	const struct machine *machine = plan->input.machine;
+	const struct nic *first = NULL;
+	size_t count = 0;
 
-/* Only a map can give a node such NICs. */
-static void note_mixed_link_layers(struct nic_list node)
-{
-	bool has[LINK_LAYER_COUNT] = {0};
-
-	for (size_t i = 0; i < node.count; i++)
-		has[node.nics[i]->link_layer] = true;
-	if (has[LINK_INFINIBAND] && has[LINK_ETHERNET])
-		note_for_node("some ranks' NICs are InfiniBand and some "
-			      "Ethernet, which cannot reach each other; "
-			      "correct the map, or add --per-node");
-}
-
-/* Returns how many it has added. */
-static size_t add_tcp_interfaces(struct reader *reader, char **text)
-{
-	size_t count;
-	struct interface *interfaces = read_tcp_interfaces(reader, &count);
-
-	for (size_t i = 0; i < count; i++) {
-		char *longer;
-
-		if (asprintf(&longer, "%s,%s", *text, interfaces[i].name) < 0)
-			need_memory(NULL);
-		free(*text);
-		*text = longer;
+	for (size_t i = 0; i < machine->nic_count; i++) {
+		if (!plan->verdicts[i].handed_out)
+			continue;
+		if (!count++)
+			first = &machine->nics[i];
+		else if (!are_on_one_link(first, &machine->nics[i]))
+			return false;
 	}
-	free(interfaces);
-	return count;
+	if (count < 2)
+		return true;
+
+	/* With a prefix length of its own, UCX divides the subnet further. */
+	if (first->link_layer != LINK_INFINIBAND) {
+		struct stack_setting length =
+			ucx_setting("UCX_*ROCE_SUBNET_PREFIX_LEN");
+
+		if (length.origin && !span_is(span_of(length.value), "auto"))
+			return false;
+	}
+	return !plan_has_rails_apart(plan, NULL);
 }
 
-void pin_ucx(struct pinning *pinning)
+static bool may_use_rdma(void)
 {
-	const struct selection *selection = &pinning->selection;
+	static const char *const families[] = {"rc", "ud", "dc"};
+	struct stack_setting transports = ucx_setting("UCX_TLS");
+	struct span rest = span_of(transports.value), name;
+	bool negated = span_skip(&rest, "^");
+	const unsigned int all = (1 << ARRAY_SIZE(families)) - 1;
+	unsigned int named = 0;
+
+	/* "rc_mlx5" is enough to allow RDMA, but "^rc_mlx5" leaves rc_verbs. */
+	while (span_next(&rest, ",", &name)) {
+		span_skip(&name, "\\");
+		if (!negated)
+			name = span_take_until(&name, "_");
+		if (span_is(name, "ib") || span_is(name, "all"))
+			named = all;
+		for (size_t i = 0; i < ARRAY_SIZE(families); i++)
+			named |= (unsigned int) span_is(name, families[i]) << i;
+	}
+	return !transports.origin || (negated ? named != all : named != 0);
+}
+
+/* A rank that is bound far from its GPU may use none, so UCX must choose. */
+static bool may_use_no_gpu(const struct plan *plan)
+{
+	const struct machine *machine = plan->input.machine;
+
+	return plan_spreads_ranks(plan) && plan->input.process->gpu_count > 1 &&
+	       process_is_bound_elsewhere(
+		       machine, plan->input.process,
+		       machine_place(machine, plan->target.addr)->package);
+}
+
+static void pin_ucx(struct pins *pins, const struct stack *stack,
+		    const struct selection *selection)
+{
+	const struct nic_list *list = &selection->task;
 	struct reader reader = {0};
-	struct ucx_settings ucx = read_ucx_settings(&reader);
-	struct nic_list list = selection->task;
-	size_t count;
-	char *text;
+	char interfaces[2048]; /* room for more than UCX takes */
 
-	if (!ucx.allows_rdma)
-		return;
-	if (ucx.file_names_devices && !pinning->request.force) {
-		note_that_it_stays(syntax.variable, " in ucx.conf");
-		return;
-	}
-	if (pinning->request.per_node || has_rails_apart(selection->node, &ucx))
-		list = selection->node;
-	else
-		note_mixed_link_layers(selection->node);
-	text = list_text(&syntax, list);
-	if (!text)
+	if (selection->request.per_node ||
+	    !ucx_reaches_all_rails(selection->plan) ||
+	    (selection->is_for_one_rank && may_use_no_gpu(selection->plan)))
+		list = &selection->node;
+
+	/* UCX drives no iWARP device, and takes tcp there. */
+	for (size_t i = 0; i < list->count; i++)
+		if (list->nics[i]->is_iwarp)
+			return;
+	if (!may_use_rdma())
 		return;
 
-	/* A batch script may yet choose tcp for any of its commands. */
-	count = list.count;
-	if (ucx.asks_for_tcp || task_is_batch_script())
-		count += add_tcp_interfaces(&reader, &text);
+	/* The program may yet pick tcp. */
+	if (read_tcp_interfaces(&reader, interfaces, sizeof(interfaces)))
+		pin_list(pins, stack, list, interfaces);
 	need_resources(reader.resource_error);
-
-	if (count <= UCX_MAX_DEVICES)
-		pins_set(&pinning->pins, syntax.variable, text);
-	else
-		note_for_node("UCX takes only %d of the %zu devices, so %s is "
-			      "left alone",
-			      UCX_MAX_DEVICES, count, syntax.variable);
-	free(text);
 }
+
+const struct stack ucx_stack = {
+	.variable = "UCX_NET_DEVICES",
+	.prefix = "",
+	.reserved = ",[",  /* the start of a range */
+	.max_name = 29,	   /* it keeps 31 bytes of NAME:PORT */
+	.max_entries = 64, /* it aborts on more */
+	.setting = ucx_setting,
+	.pin = pin_ucx,
+};

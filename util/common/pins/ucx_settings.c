@@ -47,9 +47,10 @@ static void read_file(struct stack_setting *setting, const char *variable,
 			span_advance(&line, 1);
 			span_copy(span_trim(span_take_until(&line, ";")),
 				  found.value, sizeof(found.value));
-			if (!found.conditional ||
-			    strcmp(found.value, "all") != 0)
+			if (strcmp(found.value, "all") != 0)
 				*setting = found;
+			else if (!found.conditional)
+				*setting = (struct stack_setting){0};
 		}
 	}
 	free(text.data);
