@@ -7,12 +7,12 @@ from pathlib import Path
 
 import pytest
 
-from harness import PLAIN
+from harness import PLAIN, TOP
 from machines import H100_NICS
 from stacks import NO_PLUGIN, PYTORCH, SLURM, without_nicaff
 
 HERE = Path(__file__).resolve().parent
-TASK_PROLOG = "#!/bin/sh\nfi_affinity env --format slurm\n"
+TASK_PROLOG = TOP / "examples/slurm-task-prolog"
 
 # The GPUs of each worker.
 ONE_EACH = [[gpu] for gpu in range(8)]
@@ -62,8 +62,7 @@ class Launcher:
         folder.mkdir()
         (folder / "worker.py").symlink_to(HERE / "worker.py")
         if prolog:
-            (folder / "task-prolog").write_text(TASK_PROLOG)
-            (folder / "task-prolog").chmod(0o755)
+            (folder / "task-prolog").symlink_to(TASK_PROLOG)
         cluster = [HERE / "with-slurm", SLURM] if "srun" in script or "sbatch" in script else []
         if cluster and os.geteuid():
             pytest.skip("Slurm needs root: a user namespace refuses its setgroups()")

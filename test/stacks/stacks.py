@@ -12,6 +12,7 @@ CONDA = Path(os.environ.get("NICAFF_CONDA", BUILD_DIR / "conda")).resolve()
 SLURM = Path(os.environ.get("NICAFF_SLURM", BUILD_DIR / "slurm")).resolve()
 INTEL_MPI = CONDA / "impi"
 MPICH = CONDA / "mpich"
+NCCL = CONDA / "nccl"
 OPEN_MPI = CONDA / "openmpi"
 PYTORCH = CONDA / "pytorch"
 

@@ -58,13 +58,8 @@ class TestOverOfi:
     def test_exec_with_a_limit_gives_each_rank_its_own_nic(self, guest, app):
         assert carriers(guest.run(f"{OVER_OFI} fi_affinity exec --limit 1 -- {app}")) == OWN_NICS
 
-    def test_exec_without_a_limit_gives_the_option_once(self, guest, app):
-        done = guest.run(f"{OVER_OFI} {EXEC} {app}")
-        assert carriers(done) and done.stderr.count("--limit 1") == 1
-
-    def test_exec_says_that_the_plugin_is_missing(self, guest, app):
-        done = guest.run(f"{OVER_OFI} {EXEC} {app}", **NO_PLUGIN)
-        assert carriers(done) and done.stderr.count("FI_PROVIDER_PATH") == 1
+    def test_exec_gives_each_rank_its_own_nic(self, guest, app):
+        assert carriers(guest.run(f"{OVER_OFI} {EXEC} {app}")) == OWN_NICS
 
 
 def test_exec_gives_each_ucx_rank_its_own_nic(guest, app):
@@ -97,13 +92,9 @@ class TestOnASubnetForEachNic:
         finally:
             set_addresses(guest, before)
 
-    def test_routed_rails_keep_each_ucx_rank_on_its_own(self, guest, app):
+    def test_ucx_connects_over_the_nodes_list(self, guest, app):
         run_stock(guest, f"{OVER_UCX} {app}")
-        assert carriers(guest.run(f"{OVER_UCX} {EXEC} {app}")) == OWN_NICS
-
-    def test_rails_that_are_apart_still_connect(self, guest, app):
-        run_stock(guest, f"{OVER_UCX} {app}", UCX_IB_ROCE_LOCAL_SUBNET="y")
-        done = guest.run(f"{OVER_UCX} {EXEC} {app}", UCX_IB_ROCE_LOCAL_SUBNET="y")
+        done = guest.run(f"{OVER_UCX} {EXEC} {app}")
         assert set("+".join(carriers(done)).split("+")) <= set(OWN_NICS)
 
 
@@ -131,14 +122,13 @@ def test_ucx_perftest_works_without_rdma(guest, transports):
     assert not perftest(guest, EXEC, UCX_TLS=transports)
 
 
-def test_a_batch_script_may_choose_tcp_after_it_is_pinned(guest):
-    script = f"env SLURM_LOCALID=0 ENVIRONMENT=BATCH {EXEC} env UCX_TLS=tcp"
-    assert not perftest(guest, script)
+def test_a_program_may_choose_tcp_after_it_is_pinned(guest):
+    assert not perftest(guest, "fi_affinity exec --device gpu:2 -- env UCX_TLS=tcp")
 
 
-def test_ucx_keeps_the_tcp_that_it_is_asked_for(guest):
+def test_ucx_keeps_its_tcp_devices_and_knows_every_name(guest):
     def devices(prefix):
-        done = guest.run(f"{prefix} '{OPEN_MPI}/bin/ucx_info' -p -u t", UCX_TLS="rc,tcp")
+        done = guest.run(f"{prefix} '{OPEN_MPI}/bin/ucx_info' -p -u t")
         assert "WARN" not in done.stdout + done.stderr
         return {transport: set(re.findall(rf" {transport}/(\S+)", done.stdout))
                 for transport in ("tcp", "rc_verbs")}

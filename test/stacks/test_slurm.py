@@ -17,7 +17,7 @@ ONE_TASK = "srun -n1 --gpus-per-node=8"
 
 @pytest.mark.parametrize("srun", [PER_NODE, ONE_PER_TASK])
 def test_the_plugin_gives_each_task_its_own_nic(launch, srun):
-    workers = launch(f"{srun} $WORKER", policy="auto", device="gpu:rank", limit=1)
+    workers = launch(f"{srun} $WORKER", policy="auto", device="gpu:rank")
     assert [worker.first_nic for worker in workers] == H100_NICS
 
 
@@ -86,34 +86,49 @@ def test_a_task_gets_both_ports_of_its_card(launch, derive):
 # The TaskProlog
 
 
-@pytest.mark.parametrize("script, gpus", [
-    pytest.param(f"{PER_NODE} $WORKER", ONE_EACH, id="gpus-per-node"),
-    pytest.param(f"{ONE_PER_TASK} $WORKER", ONE_EACH, id="one-per-task"),
-    pytest.param(f"{TWO_PER_TASK} $WORKER", TWO_EACH, id="two-per-task"),
-    pytest.param(sbatch("-n8 --gpus-per-node=8", "$WORKER"), [ALL], id="batch-script"),
+@pytest.mark.parametrize("script", [
+    pytest.param(f"{PER_NODE} $WORKER", id="gpus-per-node"),
+    pytest.param(f"{ONE_PER_TASK} $WORKER", id="one-per-task"),
     # The prolog runs for the script too, and the step inherits what it set there.
-    pytest.param(sbatch("-n8 --gpus-per-node=8", "srun $WORKER"), ONE_EACH, id="batch-step"),
-    pytest.param(f"{PER_NODE} $EXEC $WORKER", ONE_EACH, id="with-exec"),
-])
-def test_the_task_prolog_alone_pins_each_task(launch, script, gpus):
-    workers = launch(script, prolog=True)
-    assert_own_nics(workers, gpus)
-    assert_one_nccl_list(workers)
-
-
-def test_the_task_prolog_unsets_what_no_longer_holds(launch):
+    pytest.param(sbatch("-n8 --gpus-per-node=8", "srun $WORKER"), id="batch-step"),
     # The outer run sees one GPU, and sets variables that suit only a single NIC.
-    workers = launch(f"CUDA_VISIBLE_DEVICES=3 $EXEC {ONE_TASK} $WORKER", prolog=True)
-    assert_own_nics(workers, [ALL])
+    pytest.param(f"CUDA_VISIBLE_DEVICES=3 $EXEC {PER_NODE} env -u CUDA_VISIBLE_DEVICES $WORKER",
+                 id="after-exec"),
+])
+def test_the_task_prolog_gives_the_nodes_lists_and_turns_on_the_plugin(launch, script):
+    workers = launch(script, prolog=True)
+    assert_own_nics(workers, [ALL] * 8)
+    assert_one_nccl_list(workers)
+    assert [worker.first_nic for worker in workers] == H100_NICS
+
+
+def test_exec_narrows_the_task_prologs_lists(launch):
+    assert_own_nics(launch(f"{PER_NODE} $EXEC $WORKER", prolog=True), ONE_EACH)
+
+
+def test_a_wrapper_may_pick_another_gpu_after_the_task_prolog(launch):
+    wrapper = "sh -c 'CUDA_VISIBLE_DEVICES=$((7 - SLURM_LOCALID)) exec \"$@\"' wrapper"
+    workers = launch(f"{PER_NODE} {wrapper} $WORKER", prolog=True)
+    assert_own_nics(workers, [ALL] * 8)
+    assert [worker.first_nic for worker in workers] == H100_NICS[::-1]
+
+
+def test_a_step_may_opt_out_of_the_task_prolog(launch):
+    script = sbatch("-n8 --gpus-per-node=8", "FI_VERBS_NIC_AFFINITY_POLICY=off srun $WORKER")
+    for worker in launch(script, prolog=True):
+        assert worker.first_nic == H100_NICS[0]
+        assert not [name for name in worker.variables
+                    if name.startswith(("NCCL", "UCX", "NVSHMEM", "EP_", "FI_VERBS_AFFINITY"))]
 
 
 def test_the_task_prolog_leaves_the_users_choice(launch):
     workers = launch(f"{PER_NODE} $WORKER", prolog=True, NCCL_IB_HCA="^mlx5_1")
     assert {worker.variables["NCCL_IB_HCA"] for worker in workers} == {"^mlx5_1"}
-    assert_own_nics(workers, ONE_EACH)
+    assert_own_nics(workers, [ALL] * 8)
 
 
-def test_the_task_prolog_lets_a_job_run_on_a_node_without_nics(launch, derive):
+def test_the_task_prolog_lets_a_job_run_without_nics_or_without_nicaff(launch, derive):
     # Slurm fails a task whose prolog does.
     launch.node = derive(launch.node, without("nic"))
-    launch.run("pinned", f"{PER_NODE} true", prolog=True)
+    launch.run("pinned", f"{PER_NODE} true; {PER_NODE} --export=PATH=/nonexistent /bin/true",
+               prolog=True)

@@ -58,7 +58,7 @@ bool nccl_selects(const char *list, const struct nic *nic, int port)
 		count++;
 		if (!strncmp(nic->name, name.text, name.len) &&
 		    (!exact || !nic->name[name.len]) &&
-		    (wanted == -1 || wanted == port))
+		    (wanted == -1 || port == -1 || wanted == port))
 			return !negated;
 	}
 

@@ -27,7 +27,10 @@ struct stack_setting nccl_setting(const char *variable);
 /* Likewise from the ucx.conf files.  The variable may be a shell pattern. */
 struct stack_setting ucx_setting(const char *variable);
 
-/* Whether a value of NCCL_IB_HCA or of UCX_NET_DEVICES selects the port. */
+/*
+ * Whether a value of NCCL_IB_HCA or of UCX_NET_DEVICES selects the port.  To
+ * NCCL, -1 is any port.
+ */
 bool nccl_selects(const char *list, const struct nic *nic, int port);
 bool ucx_selects(const char *list, const struct nic *nic, int port);
 
