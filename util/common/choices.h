@@ -57,9 +57,4 @@ bool choice_has(const struct choices *choices, const struct choice *row,
  */
 bool choices_use(const struct choices *choices, const struct nic *nic);
 
-/* The forms of show. */
-void show_matrix(const struct choices *choices);
-void show_json(const struct choices *choices);
-void show_dot(const struct choices *choices);
-
 #endif

@@ -7,6 +7,7 @@
 
 #include "common/capture/capture.h"
 #include "common/commands.h"
+#include "common/filters.h"
 #include "common/libfabric.h"
 #include "common/text.h"
 #include "policy/plan.h"
@@ -88,10 +89,12 @@ static void adapt_capture(struct snapshot *snapshot)
 	overrides_apply(&snapshot->config.overrides, &snapshot->machine);
 }
 
-static void read_live(struct snapshot *snapshot)
+static void read_live(struct snapshot *snapshot, bool minds_filters)
 {
 	struct snapshot_request request = {
-		.parts = PART_NUMBERING | PART_NETWORKS | PART_PLACES};
+		.parts = PART_NUMBERING | PART_NETWORKS | PART_PLACES,
+		.mark_not_in_provider =
+			minds_filters ? mark_filtered_nics : NULL};
 	struct reader reader = {.machine = &snapshot->machine};
 
 	need_resources(snapshot_read(snapshot, &request));
@@ -114,7 +117,7 @@ bool invocation_read_machine(struct invocation *invocation)
 	if (invocation->capture)
 		adapt_capture(snapshot);
 	else
-		read_live(snapshot);
+		read_live(snapshot, invocation->minds_filters);
 	if (!snapshot->machine.nic_count)
 		return false;
 

@@ -13,6 +13,10 @@ struct invocation {
 	const struct nic_kind *kind; /* a command may set a default */
 	struct snapshot snapshot;
 	struct logger logger;
+
+	/* Whether to pass over what FI_VERBS_IFACE hides, as the plugin does.
+	 */
+	bool minds_filters;
 };
 
 /* Reads any capture, and the settings, which a command may then change. */

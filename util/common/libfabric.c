@@ -132,11 +132,11 @@ const char *libfabric_lookup(const char *provider, enum setting setting)
 }
 
 /* The folder is as in /opt/libfabric/lib, and the file in ../etc. */
-static bool conf_beside_names_setting(struct span folder)
+static bool conf_beside_names(struct span folder,
+			      bool (*is_wanted)(struct span variable))
 {
 	struct file_text text = {0};
 	struct conf_line line = {0};
-	enum setting setting;
 	char path[PATH_MAX];
 	bool found = false;
 	struct span rest;
@@ -150,12 +150,12 @@ static bool conf_beside_names_setting(struct span folder)
 	if (need_resources(conf_read(path, &text)))
 		return false;
 	for (rest = file_span(text); !found && conf_next_line(&rest, &line);)
-		found = setting_of_variable(line.name, &setting);
+		found = is_wanted(line.name);
 	free(text.data);
 	return found;
 }
 
-bool libfabric_conf_names_setting(void)
+bool libfabric_conf_names(bool (*is_wanted)(struct span variable))
 {
 	/* A distribution's, make install's, AWS's, and our own. */
 	const char *const paths[] = {
@@ -166,7 +166,19 @@ bool libfabric_conf_names_setting(void)
 	for (size_t i = 0; i < ARRAY_SIZE(paths); i++)
 		for (struct span rest = span_of(paths[i]), folder;
 		     span_next(&rest, ":", &folder);)
-			if (conf_beside_names_setting(folder))
+			if (conf_beside_names(folder, is_wanted))
 				return true;
 	return false;
+}
+
+static bool is_setting(struct span variable)
+{
+	enum setting setting;
+
+	return setting_of_variable(variable, &setting);
+}
+
+bool libfabric_conf_names_setting(void)
+{
+	return libfabric_conf_names(is_setting);
 }

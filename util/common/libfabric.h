@@ -41,9 +41,10 @@ bool libfabric_is_intels(void);
 const char *libfabric_lookup(const char *provider, enum setting setting);
 
 /*
- * Whether a libfabric.conf in one of the usual places names a setting of ours.
+ * Whether a libfabric.conf in one of the usual places names such a variable.
  * Only libfabric knows its own place: the sysconfdir that it was built with.
  */
+bool libfabric_conf_names(bool (*is_wanted)(struct span variable));
 bool libfabric_conf_names_setting(void);
 
 #endif

@@ -23,11 +23,21 @@ static int write_and_close(int fd, const char *text)
 	return close(fd) && !ret ? -errno : ret;
 }
 
+/* Such a link stands for an open file, which others write to as well. */
+static bool is_descriptor(const char *path)
+{
+	struct span rest = span_of(path);
+
+	return span_skip(&rest, "/dev/std") || span_skip(&rest, "/dev/fd/") ||
+	       span_skip(&rest, "/proc/");
+}
+
 static int write_in_place(const char *path, const char *text)
 {
-	return write_and_close(
-		open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666),
-		text);
+	int flags = is_descriptor(path) ? O_APPEND : O_CREAT | O_TRUNC;
+
+	return write_and_close(open(path, O_WRONLY | O_CLOEXEC | flags, 0666),
+			       text);
 }
 
 static int replace(const char *path, const struct stat *old, const char *text)
@@ -50,15 +60,6 @@ static int replace(const char *path, const struct stat *old, const char *text)
 	if (ret)
 		unlink(hidden);
 	return ret;
-}
-
-/* Such a link stands for an open file, which must stay the same one. */
-static bool is_descriptor(const char *path)
-{
-	struct span rest = span_of(path);
-
-	return span_skip(&rest, "/dev/std") || span_skip(&rest, "/dev/fd/") ||
-	       span_skip(&rest, "/proc/");
 }
 
 int output_write(const char *path, const char *text)
@@ -84,4 +85,18 @@ int output_write(const char *path, const char *text)
 	if (ret == -EACCES || ret == -EPERM || ret == -EROFS || ret == -EBUSY)
 		return write_in_place(path, text);
 	return ret;
+}
+
+bool output_is_possible(const char *path)
+{
+	char folder[PATH_MAX];
+	struct stat old;
+
+	if (!stat(path, &old)) {
+		errno = EISDIR;
+		return !S_ISDIR(old.st_mode) && !access(path, W_OK);
+	}
+	snprintf(folder, sizeof(folder), "%.*s.", (int) (basename(path) - path),
+		 path);
+	return errno == ENOENT && *path && !access(folder, W_OK);
 }

@@ -29,6 +29,40 @@ void table_add_column(struct libscols_table *table, const char *name, int flags)
 	need_memory(scols_table_new_column(table, name, 0, flags));
 }
 
+void table_add_columns(struct libscols_table *table, const char *names)
+{
+	for (struct span rest = span_of(names), name;
+	     span_next(&rest, " ", &name);) {
+		int flags = span_skip(&name, ">") ? SCOLS_FL_RIGHT : 0;
+
+		table_add_column(table, sentence("%.*s", SPAN_ARG(name)).text,
+				 flags);
+	}
+}
+
+void table_hide_empty_columns(struct libscols_table *table)
+{
+	struct libscols_iter *lines =
+		need_memory(scols_new_iter(SCOLS_ITER_FORWARD));
+
+	for (size_t i = 0; i < scols_table_get_ncols(table); i++) {
+		struct libscols_line *line;
+		bool empty = true;
+
+		scols_reset_iter(lines, SCOLS_ITER_FORWARD);
+		while (empty && !scols_table_next_line(table, lines, &line)) {
+			const char *text = scols_cell_get_data(
+				scols_line_get_cell(line, i));
+
+			empty = !text || !strcmp(text, "-");
+		}
+		if (empty)
+			scols_column_set_flags(scols_table_get_column(table, i),
+					       SCOLS_FL_HIDDEN);
+	}
+	scols_free_iter(lines);
+}
+
 struct libscols_line *table_add_line(struct libscols_table *table)
 {
 	return need_memory(scols_table_new_line(table, NULL));
@@ -81,6 +115,7 @@ size_t table_width(struct libscols_table *table)
 
 void table_print(struct libscols_table *table)
 {
-	scols_print_table(table);
+	if (!scols_table_is_empty(table))
+		scols_print_table(table);
 	scols_unref_table(table);
 }

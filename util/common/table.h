@@ -11,6 +11,13 @@
 struct libscols_table *table_new(void);
 void table_add_column(struct libscols_table *table, const char *name,
 		      int flags);
+
+/* As in "NIC >Gb/s", where ">" aligns a column to the right. */
+void table_add_columns(struct libscols_table *table, const char *names);
+
+/* Those whose cells all hold "-" or nothing. */
+void table_hide_empty_columns(struct libscols_table *table);
+
 struct libscols_line *table_add_line(struct libscols_table *table);
 
 /* Fills the line's first empty cell. */

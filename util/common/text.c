@@ -1,15 +1,12 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "common/fatal.h"
-#include "common/paragraph.h"
-#include "common/table.h"
 #include "common/text.h"
 
 static const struct {
-	const char *cell, *json;
+	const char *code, *json;
 } distance_names[DISTANCE_KIND_COUNT] = {
 	[DISTANCE_SWITCH] = {"PIX", "switch"},
 	[DISTANCE_HOST_BRIDGE] = {"PHB", "host-bridge"},
@@ -107,14 +104,11 @@ json_t *json_of_distance(const struct nic *nic, struct distance distance)
 					    UNKNOWN));
 }
 
-json_t *json_of_first_nics(const struct nic_ranking *ranking, size_t count)
+json_t *json_merge(json_t *object, json_t *more)
 {
-	json_t *names = json_array();
-
-	for (size_t i = 0; i < count; i++)
-		json_array_append_new(
-			names, json_of_name(ranking->candidates[i].nic->name));
-	return names;
+	json_object_update(need_memory(object), need_memory(more));
+	json_decref(more);
+	return object;
 }
 
 void json_print(json_t *value, FILE *out)
@@ -143,27 +137,33 @@ struct cell cell_of_gbps(uint64_t mbps)
 	return cell;
 }
 
-struct cell cell_of_distance(struct distance distance)
+static bool is_from_nccl_file(const struct device *device)
 {
-	struct cell cell;
-
-	strcpy(cell.text, distance.steps > STEPS_PER_SWITCH ?
-				  "PXB" :
-				  distance_names[distance.kind].cell);
-	return cell;
+	return device->place.depth &&
+	       !pci_is_host_bridge(device->place.path[0]);
 }
 
-char *list_of_assigned_nics(const struct nic_ranking *ranking)
+const char *distance_code(const struct machine *machine,
+			  const struct nic_ranking *ranking,
+			  const struct nic_candidate *candidate)
 {
-	char *text = NULL;
-	size_t size;
-	FILE *out = need_memory(open_memstream(&text, &size));
+	const struct device *target, *nic;
+	unsigned int steps_per_switch;
 
-	for (size_t i = 0; i < ranking->assigned_count; i++)
-		fprintf(out, " %s",
-			printable(ranking->candidates[i].nic->name).text);
-	fclose(out);
-	return need_memory(text);
+	if (candidate->distance.kind != DISTANCE_SWITCH)
+		return distance_names[candidate->distance.kind].code;
+	target = machine_device(machine, ranking->addr);
+	nic = device_of_nic(machine, candidate->nic);
+
+	/* Such a file has one level for a switch, and not one for each port. */
+	steps_per_switch =
+		is_from_nccl_file(target) && is_from_nccl_file(nic) ? 1 : 2;
+
+	/* The plan counts the target's steps alone, but PIX holds for both. */
+	if (candidate->distance.steps > steps_per_switch ||
+	    distance_between(machine, nic, target).steps > steps_per_switch)
+		return "PXB";
+	return distance_names[DISTANCE_SWITCH].code;
 }
 
 char *list_of_set(const struct cpuset *set)
@@ -191,12 +191,4 @@ const char *nic_state(const struct nic *nic)
 	if (nic->excluded)
 		return "excluded";
 	return nic->inaccessible ? "withheld" : "up";
-}
-
-void print_address_reports(const struct reports *reports)
-{
-	for (size_t i = 0; i < reports->count; i++)
-		if (reports->items[i].id == REPORT_NO_ADDRESS)
-			print_wrapped(stdout, 0, "%s.",
-				      printable(reports->items[i].cause).text);
 }

@@ -23,8 +23,8 @@ json_t *json_of_interfaces(const struct nic *nic);
 json_t *json_of_bond(const struct bond *bond);
 json_t *json_of_distance(const struct nic *nic, struct distance distance);
 
-/* The names of the order's first NICs. */
-json_t *json_of_first_nics(const struct nic_ranking *ranking, size_t count);
+/* Moves the keys of more into the object, and returns that. */
+json_t *json_merge(json_t *object, json_t *more);
 
 /* Prints the value, and frees it. */
 void json_print(json_t *value, FILE *out);
@@ -37,22 +37,15 @@ struct cell {
 struct cell cell_of_id(int id);
 struct cell cell_of_gbps(uint64_t mbps);
 
-/* A switch's upstream port, and one of its downstream ports. */
-#define STEPS_PER_SWITCH 2
-
 /* In the words of nvidia-smi topo -m. */
-struct cell cell_of_distance(struct distance distance);
-
-/* Each after a blank.  The caller frees it. */
-char *list_of_assigned_nics(const struct nic_ranking *ranking);
+const char *distance_code(const struct machine *machine,
+			  const struct nic_ranking *ranking,
+			  const struct nic_candidate *candidate);
 
 /* As in "0-3,8".  The caller frees it. */
 char *list_of_set(const struct cpuset *set);
 
-/* "up", "down", "excluded" or "inaccessible". */
+/* "up", "down", "excluded" or "withheld". */
 const char *nic_state(const struct nic *nic);
-
-/* Prints, on standard output, why libfabric's lists follow another plan. */
-void print_address_reports(const struct reports *reports);
 
 #endif

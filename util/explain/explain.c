@@ -1,6 +1,9 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* explain: one target's order, with its reasons. */
+#include <string.h>
+
 #include "common/commands.h"
+#include "common/in_force.h"
 #include "common/paragraph.h"
 #include "common/text.h"
 #include "policy/plan.h"
@@ -60,31 +63,43 @@ static void print_heading(const struct plan *plan)
 	putchar('\n');
 }
 
-static void print_place(const struct plan *plan, size_t index)
+static struct sentence facts_of(const struct plan *plan, size_t index)
 {
 	const struct nic_candidate *candidate =
 		&plan->chosen->candidates[index];
-	const struct nic *nic = candidate->nic;
+	uint64_t mbps = nic_mbps(candidate->nic);
 
-	print_wrapped(stdout, 4, "%2zu. %s: %s%s%s from %s", index + 1,
-		      printable(nic->name).text,
-		      candidate->assigned_place ? "its own, " : "",
-		      nic_mbps(nic) ? decimal_text(nic_mbps(nic)).text :
-				      "speed",
-		      nic_mbps(nic) ? " Gb/s" : "",
-		      speed_reason(plan->input.config, nic).text);
-	print_wrapped(stdout, 4, "    %s",
-		      ranking_reason(plan, plan->chosen, index).text);
+	return sentence(
+		"%s, %s%s%s from %s",
+		distance_code(plan->input.machine, plan->chosen, candidate),
+		candidate->assigned_place ? "its own, " : "",
+		mbps ? decimal_text(mbps).text : "speed", mbps ? " Gb/s" : "",
+		speed_reason(plan->input.config, candidate->nic).text);
 }
 
-static void print_libfabrics_choice(const struct plan *for_libfabric)
+/* NICs of which the same is to be said go together.  Returns the next index. */
+static size_t print_places(const struct plan *plan, size_t first)
 {
-	char *names = list_of_assigned_nics(for_libfabric->chosen);
+	struct sentence reason = ranking_reason(plan, plan->chosen, first);
+	struct sentence facts = facts_of(plan, first);
+	char *names = NULL;
+	size_t end = first, size;
+	FILE *out = need_memory(open_memstream(&names, &size));
 
-	putchar('\n');
-	print_address_reports(&for_libfabric->reports);
-	print_wrapped(stdout, 4, "In libfabric's lists its own are%s.", names);
+	do
+		fprintf(out, "%s%s", end > first ? ", " : "",
+			printable(plan->chosen->candidates[end].nic->name)
+				.text);
+	while (++end < plan->input.machine->nic_count &&
+	       !strcmp(facts.text, facts_of(plan, end).text) &&
+	       !strcmp(reason.text,
+		       ranking_reason(plan, plan->chosen, end).text));
+	fclose(out);
+	print_wrapped(stdout, 4, "%2zu. %s: %s", first + 1,
+		      (char *) need_memory(names), printable(facts.text).text);
+	print_wrapped(stdout, 4, "    %s", printable(reason.text).text);
 	free(names);
+	return end;
 }
 
 static void print_binding(const struct plan *plan)
@@ -113,10 +128,13 @@ static void print_text(const struct plan *plan,
 	else
 		print_binding(plan);
 	print_heading(plan);
-	for (size_t i = 0; i < plan->input.machine->nic_count; i++)
-		print_place(plan, i);
+	for (size_t i = 0; i < plan->input.machine->nic_count;)
+		i = print_places(plan, i);
 	if (for_libfabric->chosen)
-		print_libfabrics_choice(for_libfabric);
+		printf("\nIn libfabric's lists, %s is first.\n",
+		       printable(for_libfabric->chosen->candidates->nic->name)
+			       .text);
+	print_in_force(plan, for_libfabric);
 }
 
 static json_t *rank_json(const struct plan *plan, size_t index)
@@ -130,16 +148,15 @@ static json_t *rank_json(const struct plan *plan, size_t index)
 		&plan->chosen->candidates[index];
 	json_t *object = json_of_distance(candidate->nic, candidate->distance);
 	json_t *more = json_pack(
-		"{s:b, s:s, s:o, s:s, s:s}", "own",
+		"{s:b, s:s, s:o, s:s, s:o, s:s?}", "own",
 		candidate->assigned_place > 0, "state",
 		nic_state(candidate->nic), "gbps",
 		json_of_gbps(nic_mbps(candidate->nic)), "speed_source",
 		sources[nic_speed_source(candidate->nic)], "reason",
-		ranking_reason(plan, plan->chosen, index).text);
+		json_of_name(ranking_reason(plan, plan->chosen, index).text),
+		"rule", plan_verdict_on(plan, candidate->nic)->rule);
 
-	json_object_update(object, more);
-	json_decref(more);
-	return object;
+	return json_merge(object, more);
 }
 
 static json_t *ranking_json(const struct plan *plan)
@@ -158,15 +175,15 @@ static void print_json(const struct plan *plan,
 		       const struct plan *for_libfabric)
 {
 	char *cpus = better_cpus(plan);
+	json_t *object =
+		json_pack("{s:s, s:o, s:o, s:s?, s:o, s:o}", "policy",
+			  policy_names[plan->input.policy], "target",
+			  json_of_name(plan->input.config->target_text), "pci",
+			  json_of_pci(plan->target.addr), "bind_to_cpus", cpus,
+			  "ranking", ranking_json(plan), "libfabric_ranking",
+			  ranking_json(for_libfabric));
 
-	json_print(json_pack("{s:s, s:o, s:o, s:s?, s:o, s:o}", "policy",
-			     policy_names[plan->input.policy], "target",
-			     json_of_name(plan->input.config->target_text),
-			     "pci", json_of_pci(plan->target.addr),
-			     "bind_to_cpus", cpus, "ranking",
-			     ranking_json(plan), "libfabric_ranking",
-			     ranking_json(for_libfabric)),
-		   stdout);
+	json_print(json_add_in_force(object, plan, for_libfabric), stdout);
 	free(cpus);
 }
 
@@ -175,6 +192,7 @@ static int run_explain(struct invocation *invocation)
 	struct plan plan, for_libfabric = {0};
 	bool answered;
 
+	invocation->minds_filters = true;
 	invocation_need_machine(invocation);
 	answered = invocation_plan(invocation, &plan);
 	if (answered) {
@@ -183,7 +201,6 @@ static int run_explain(struct invocation *invocation)
 			print_json(&plan, &for_libfabric);
 		else
 			print_text(&plan, &for_libfabric);
-		invocation_note_idle_plugin(invocation);
 	}
 	plan_free(&for_libfabric);
 	plan_free(&plan);

@@ -2,8 +2,8 @@
 /* The PCI tree for Graphviz, with only the bridges where it forks. */
 #include <string.h>
 
-#include "common/choices.h"
 #include "common/text.h"
+#include "show/show.h"
 
 #define GPU_STYLE "fillcolor=\"#cdeac0\""
 #define NIC_STYLE "fillcolor=\"#c6dcf5\""

@@ -1,7 +1,17 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-#include "common/choices.h"
+#include "common/in_force.h"
 #include "common/text.h"
-#include "policy/plan.h"
+#include "show/show.h"
+
+static json_t *first_nics_json(const struct nic_ranking *ranking, size_t count)
+{
+	json_t *names = json_array();
+
+	for (size_t i = 0; i < count; i++)
+		json_array_append_new(
+			names, json_of_name(ranking->candidates[i].nic->name));
+	return names;
+}
 
 static json_t *row_json(const struct choices *choices, const struct choice *row)
 {
@@ -28,14 +38,12 @@ static json_t *row_json(const struct choices *choices, const struct choice *row)
 		"nic",
 		json_of_name(row->assigned_count ? choice_first(row)->name :
 						   NULL),
-		"nics", json_of_first_nics(row->ranking, row->assigned_count),
+		"nics", first_nics_json(row->ranking, row->assigned_count),
 		"libfabric_nics",
-		other ? json_of_first_nics(other, other->assigned_count) :
+		other ? first_nics_json(other, other->assigned_count) :
 			json_null(),
 		"distances", distances);
-	json_object_update(object, more);
-	json_decref(more);
-	return object;
+	return json_merge(object, more);
 }
 
 static json_t *nic_json(const struct machine *machine, const struct nic *nic)
@@ -53,7 +61,7 @@ static json_t *nic_json(const struct machine *machine, const struct nic *nic)
 void show_json(const struct choices *choices)
 {
 	json_t *gpus = json_array(), *numas = json_array(),
-	       *nics = json_array();
+	       *nics = json_array(), *object;
 
 	for (size_t i = 0; i < choices->count; i++)
 		json_array_append_new(choices->rows[i].gpu ? gpus : numas,
@@ -61,8 +69,11 @@ void show_json(const struct choices *choices)
 	for (size_t i = 0; i < choices->machine->nic_count; i++)
 		json_array_append_new(
 			nics, nic_json(choices->machine, choices->nics[i]));
-	json_print(json_pack("{s:s, s:o, s:o, s:o}", "policy",
-			     policy_names[choices->policy], "gpus", gpus,
-			     "numa_nodes", numas, "nics", nics),
-		   stdout);
+	object = json_pack("{s:s, s:o, s:o, s:o}", "policy",
+			   policy_names[choices->policy], "gpus", gpus,
+			   "numa_nodes", numas, "nics", nics);
+	if (choices->count)
+		json_add_in_force(object, &choices->plans->whole,
+				  &choices->plans->for_libfabric);
+	json_print(object, stdout);
 }

@@ -95,7 +95,7 @@ static void judge(const struct loads *loads, struct load *load)
 		return;
 	}
 
-	/* What a inaccessible NIC carries is another container's. */
+	/* What an inaccessible NIC carries is another container's. */
 	load->phys_port = used_nic_on_phys_port(choices, load->nic);
 	if (load->busy && !load->phys_port && !load->nic->inaccessible)
 		load->verdict = VERDICT_OUTSIDE;

@@ -11,8 +11,7 @@
 enum verdict {
 	VERDICT_NONE,
 	VERDICT_IDLE,	 /* a GPU's own, and quiet while another NIC is busy */
-	VERDICT_OUTSIDE, /* busy, though the plan has no use for its physical
-			    port */
+	VERDICT_OUTSIDE, /* busy, though the plan has no use for its port */
 	VERDICT_COUNT,
 };
 
@@ -23,8 +22,8 @@ struct load {
 	bool busy;
 	enum verdict verdict;
 
-	/* If the plan does not use the NIC, one on its physical port that it
-	 * does. */
+	/* For a NIC that the plan does not use: one on its port that it does.
+	 */
 	const struct nic *phys_port;
 };
 

@@ -135,12 +135,8 @@ static struct libscols_table *load_table(const struct loads *loads,
 	struct libscols_table *table = table_new();
 
 	if (loads->choices->machine->gpu_count)
-		table_add_column(table, "GPU", SCOLS_FL_RIGHT);
-	table_add_column(table, "NIC", 0);
-	table_add_column(table, "SENT", SCOLS_FL_RIGHT);
-	table_add_column(table, "RECEIVED", SCOLS_FL_RIGHT);
-	table_add_column(table, "RATE", SCOLS_FL_RIGHT);
-	table_add_column(table, "LOAD", 0);
+		table_add_columns(table, ">GPU");
+	table_add_columns(table, "NIC >SENT >RECEIVED >RATE LOAD");
 	for (size_t i = 0; i < loads->count; i++)
 		add_load(table, loads, &loads->items[i], longest_bar);
 	return table;

@@ -1,12 +1,14 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* traffic: what each NIC carried while a job ran. */
 #include <err.h>
-#include <time.h>
+#include <string.h>
 
+#include "base/signals.h"
 #include "common/commands.h"
-#include "common/job.h"
-#include "traffic/loads.h"
+#include "common/output.h"
 #include "common/text.h"
+#include "traffic/loads.h"
+#include "traffic/watch.h"
 
 #define MAX_INTERVAL_SECONDS 86400
 
@@ -15,7 +17,6 @@ struct request {
 	uint64_t milliseconds;
 	bool json;
 	const char *path; /* or NULL */
-	FILE *out;
 };
 
 static uint64_t parse_interval(const char *text)
@@ -45,24 +46,10 @@ static struct request parse_request(const struct options *options)
 		request.milliseconds = parse_interval(interval);
 	else
 		request.program = options->operands;
-
-	/* A job keeps its standard output to itself. */
-	if (request.path)
-		request.out = fopen(request.path, "we");
-	else
-		request.out = request.program ? stderr : stdout;
-	if (!request.out)
+	if (request.path && !output_is_possible(request.path))
 		err(EXIT_USAGE, "cannot write %s",
 		    printable(request.path).text);
 	return request;
-}
-
-static double seconds_now(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (double) now.tv_sec + (double) now.tv_nsec / 1e9;
 }
 
 /* Returns the job's exit status. */
@@ -83,9 +70,9 @@ static int measure(const struct request *request, const struct choices *choices,
 	for (size_t i = 0; i < machine->nic_count; i++)
 		starts[i] = counters_read(&machine->nics[i]);
 	if (request->program)
-		status = job_run(request->program);
+		status = watch_program(request->program);
 	else
-		job_watch(request->milliseconds);
+		watch_until(start + (double) request->milliseconds / 1000);
 	seconds = seconds_now() - start;
 	for (size_t i = 0; i < machine->nic_count; i++)
 		counts[i] = counters_since(&machine->nics[i], starts[i]);
@@ -96,18 +83,31 @@ static int measure(const struct request *request, const struct choices *choices,
 	return status;
 }
 
-/* Returns whether it was written. */
-static bool report(const struct request *request, const struct loads *loads)
+static void print_report(const struct request *request,
+			 const struct loads *loads, FILE *out)
 {
 	if (request->json)
-		traffic_json(loads, request->out);
+		traffic_json(loads, out);
 	else if (loads->count)
-		traffic_table(loads, request->out);
+		traffic_table(loads, out);
+}
 
-	if (!request->path || !(ferror(request->out) | fclose(request->out)))
-		return true;
-	warn("cannot write %s", printable(request->path).text);
-	return false;
+static bool save_report(const struct request *request,
+			const struct loads *loads)
+{
+	char *text = NULL;
+	size_t size;
+	FILE *out = need_memory(open_memstream(&text, &size));
+	int ret;
+
+	print_report(request, loads, out);
+	fclose(out);
+	ret = output_write(request->path, need_memory(text));
+	if (ret)
+		warnx("cannot write %s: %s", printable(request->path).text,
+		      strerror(-ret));
+	free(text);
+	return !ret;
 }
 
 static int run_traffic(struct invocation *invocation)
@@ -117,15 +117,23 @@ static int run_traffic(struct invocation *invocation)
 	struct loads loads;
 	int status;
 
+	/* A warning that nobody reads must not keep the job from running. */
+	struct sigpipe_guard guard = sigpipe_ignore();
+
 	if (!request.program)
 		invocation_need_machine(invocation);
 	if (!request.program || invocation_read_machine(invocation))
 		choices_make(&choices, invocation);
 	else
 		warnx("there is no RDMA device, so nothing is counted");
+	sigpipe_restore(&guard);
 
+	/* A job keeps its standard output, and its status, to itself. */
 	status = measure(&request, &choices, &loads);
-	if (!report(&request, &loads) && !request.program)
+	if (!request.path)
+		print_report(&request, &loads,
+			     request.program ? stderr : stdout);
+	else if (!save_report(&request, &loads) && !request.program)
 		status = EXIT_FAILURE;
 	free(loads.items);
 	choices_free(&choices);
@@ -142,7 +150,7 @@ static const struct command_option options[] = {
 const struct command traffic_command = {
 	.name = "traffic",
 	.operands = OPERANDS_PROGRAM_OR_NONE,
-	.operand = "-- COMMAND...",
+	.operand = "[-- COMMAND...]",
 	.summary = "show what each NIC carried while a command ran",
 	.help = "Runs a command, or waits for an interval, and shows what "
 		"each NIC carried meanwhile beside the GPUs that own it.",
