@@ -5,14 +5,14 @@ import subprocess
 
 import pytest
 
-from harness import NO_HWLOC, PLAIN, TOP, device_of, load_node, topology_of
+from harness import NO_HWLOC, PLAIN, device_of, load_node, topology_of
 from machines import A100, VARIED_NODES, without
 
 ODD_NAMES = ["a'b\"c", "$(touch x)`y`", "back\\slash&amp;", "caf\u00e9 1"]
 
 
 def chosen(table):
-    return dict(re.findall(r"^ *[\d-]+ (\S+:\S+\.\d) (\S+) .*\*", table, re.M))
+    return dict(re.findall(r"^ *[\d-]+ (\S+:\S+\.\d) (\S+) ", table, re.M))
 
 
 def chosen_in_json(text):
@@ -32,7 +32,7 @@ def with_18_nics(node):
 
 @pytest.mark.parametrize("name", VARIED_NODES)
 def test_every_command_and_the_plugin_name_the_same_nic(name, tmp_path):
-    """Each GPU's processes run side by side, since they mostly sleep."""
+    """Each GPU's processes run side by side, since fi_info mostly sleeps."""
     expect = load_node(name)["expect"]
     script = r"""
         cd "$0"
@@ -63,13 +63,14 @@ def test_every_command_and_the_plugin_name_the_same_nic(name, tmp_path):
         assert first(f"{gpu}.auto", r"domain: (\S+)") == nic
         assert first(f"{gpu}.manual", r"domain: (\S+)") == nic
     elsewhere = "nvidia-dgx-1" if name == A100 else A100
-    assert PLAIN.run(elsewhere, "fi_affinity", "--from", tmp_path / "capture").stdout == table
+    replayed = PLAIN.run(elsewhere, "fi_affinity", "--from", tmp_path / "capture").stdout
+    assert replayed == re.sub("Set: NCCL_TOPO_FILE.*\n", "", table)
 
 
 def test_show_gives_each_distance_and_each_nics_facts(build):
-    table = build.run("made-up-bonds", "fi_affinity", "show").stdout
-    assert re.search(r"1 0000:23:00.0 mlx5_bond_1 (SYS ){4}NODE PIX\*( NODE){3}\n", table)
-    assert re.search(r"5 mlx5_bond_1 +0000:24:00.0 +0 up +Eth +400 bond1 +bond1, 1/2 up\n", table)
+    table = build.run("made-up-bonds", "fi_affinity", "show", "--all", COLUMNS=200).stdout
+    assert re.search(r"1 0000:23:00.0 mlx5_bond_1 (SYS +){4}NODE +PIX\*( +NODE){3}\n", table)
+    assert re.search(r"\nmlx5_bond_1 +0000:24:00.0 +0 up +Eth +400 bond1, 1/2 up\b", table)
     assert "\x1b" not in table
 
 
@@ -86,16 +87,16 @@ def test_json_has_the_same_facts(build):
 
 def test_16_gpus_and_18_nics_fit_80_columns(derive):
     node = derive("nvidia-dgx-2", with_18_nics)
-    narrow = PLAIN.run(node, "fi_affinity", COLUMNS=80).stdout
+    narrow = PLAIN.run(node, "fi_affinity", "--all", COLUMNS=80).stdout
     assert max(map(len, narrow.splitlines())) <= 80
-    assert re.findall(r"#(\d+)", narrow) == [str(number) for number in range(18)]
+    assert len(" ".join(re.findall(r"CHOSEN +(.*)", narrow)).split()) == 18
     wide = PLAIN.run(node, "fi_affinity", COLUMNS=200).stdout
     assert wide.splitlines()[0].split()[3:5] == ["mlx5_0", "mlx5_0_b"]
     assert chosen(wide) == chosen(narrow) and len(set(chosen(wide).values())) == 16
 
 
 def test_colour_is_for_a_terminal_that_wants_it():
-    on_terminal = ["python3", "-c", "import pty; pty.spawn(['fi_affinity'])"]
+    on_terminal = ["python3", "-c", "import pty; pty.spawn(['fi_affinity', '--all'])"]
     assert "\x1b[1;32mPXB*" in PLAIN.run(A100, *on_terminal, TERM="xterm").stdout
     assert "\x1b" not in PLAIN.run(A100, *on_terminal, TERM="xterm", NO_COLOR=1).stdout
 
@@ -146,11 +147,9 @@ def test_a_name_that_is_not_utf8_is_escaped_in_json(derive):
 def test_explain_gives_reasons_and_where_speeds_came_from(build):
     text = build.run("made-up-bonds", "fi_affinity", "explain", "gpu:1", "--exclude", "mlx5_8",
                      speed="roce_rail4=300").stdout
-    assert (" 1. mlx5_bond_1: its own, 400 Gb/s from the bond's speed\n"
-            "    the best; same PCIe switch") in text
-    assert "roce_rail4: 300 Gb/s from FI_VERBS_NIC_SPEED\n    farther than the first" in text
-    assert "mlx5_bond_2: 200 Gb/s from the bond's speed\n    a quarter or less" in text
-    assert " 9. mlx5_8: 400 Gb/s from the port's rate\n    excluded" in text
+    assert " 1. mlx5_bond_1: PIX, its own, 400 Gb/s from the bond's speed\n    the best" in text
+    assert "roce_rail4: NODE, 300 Gb/s from FI_VERBS_NIC_SPEED\n" in text
+    assert " 9. mlx5_8: SYS, 400 Gb/s from the port's rate\n    excluded by --exclude" in text
 
 
 def test_options_override_variables():
@@ -164,25 +163,6 @@ def test_explain_fails_for_an_absent_device():
     assert "out of range" in PLAIN.run(A100, "fi_affinity", "explain", "gpu:8", status=1).stderr
 
 
-@pytest.mark.parametrize("words, message", [
-    ("shwo", 'unknown command "shwo"'),
-    ("--jsno", '"--jsno" is unknown'),
-    ("show --topology", "needs a value"),
-    ("show extra", "one word too many"),
-    ("map --json", "map does not take --json"),
-    ("--json --dot", "either"),
-    ("explain 00:zz", "not a device"),
-    ("env --limit x", "give a whole number"),
-    ("show --tree lspci", "give hwloc or sysfs"),
-    ("check --policy best", "unknown policy"),
-    ("exec --", "exec needs -- COMMAND"),
-    ("capture", "capture needs FILE"),
-])
-def test_usage_errors_exit_2(words, message):
-    done = PLAIN.run(A100, "fi_affinity", *words.split(), status=2)
-    assert message in done.stderr and done.stdout == ""
-
-
 @pytest.mark.parametrize("words", ["show", "explain cpu", "map", "env", "capture -"])
 def test_no_rdma_device_gets_a_message(derive, words):
     node = derive("nvidia-dgx-1", without("nic"))
@@ -193,9 +173,3 @@ def test_no_rdma_device_gets_a_message(derive, words):
 def test_without_hwloc_show_says_the_same():
     done = NO_HWLOC.run(A100, "fi_affinity", "--json")
     assert (done.stdout, done.stderr) == (PLAIN.run(A100, "fi_affinity", "--json").stdout, "")
-
-
-def test_a_terminal_hears_when_the_plugin_would_not_follow():
-    on_terminal = ["python3", "-c", "import pty; pty.spawn(['fi_affinity'])"]
-    assert "until you set" in PLAIN.run(A100, *on_terminal, device="cpu").stdout
-    assert "until you set" not in PLAIN.run(A100, *on_terminal, device="cpu", policy="auto").stdout

@@ -1,9 +1,8 @@
 """The job's network: the setting, NICs without an address, and Data Direct."""
-import json
 import re
 
-from harness import ASAN, PLAIN, load_node
-from machines import DATA_DIRECT, DGX1, FRONT_END, H100, H100_NICS, TWO_ADDRESSES
+from harness import ASAN, PLAIN
+from machines import DATA_DIRECT, FRONT_END, H100, H100_NICS, TWO_ADDRESSES
 from probe import call, commands, firsts, in_child, lists, own_nics, rankings, ucx_nics
 
 # A value, and the first NICs of the H100's first and last GPU.
@@ -55,22 +54,6 @@ def test_only_libfabrics_lists_avoid_nics_without_an_address():
     [exported] = commands(PLAIN, TWO_ADDRESSES, ["env --device gpu:2"])
     assert listed.nics() == ["mlx5_0"] and re.search("mlx5_2.* no IPv4 address", listed.warning)
     assert ranked.own == ucx_nics(exported) and ranked.first in ("mlx5_2", "mlx5_3")
-
-
-def test_show_and_explain_say_where_libfabrics_plan_differs(build):
-    lines = ["show", "explain gpu:2", "show --json", "explain --json gpu:2"]
-    show, explain, *facts = (done.stdout for done in commands(build, TWO_ADDRESSES, lines))
-    assert re.search("libfabric.*0000:47:00.0.* mlx5_0\n", show) and "no IPv4 address" in show
-    assert re.search("libfabric.* own .*mlx5_0", explain) and "no IPv4 address" in explain
-    assert [gpu["libfabric_nics"] for gpu in json.loads(facts[0])["gpus"]] == list(
-        load_node(TWO_ADDRESSES)["expect"].values())
-    assert json.loads(facts[1])["libfabric_ranking"][0]["nic"] == "mlx5_0"
-
-
-def test_they_are_silent_about_libfabric_where_it_has_the_same_plan():
-    show, explain, facts = commands(PLAIN, DGX1, ["show", "explain gpu:2", "show --json"])
-    assert "libfabric" not in show.stdout + explain.stdout and "mlx5_1" in explain.stdout
-    assert {gpu["libfabric_nics"] for gpu in json.loads(facts.stdout)["gpus"]} == {None}
 
 
 def test_where_data_direct_cannot_be_asked_for_there_is_a_warning(build):

@@ -19,9 +19,9 @@ FULL = 2**32 - 1
 LOTS = 10**9
 
 
-def put(nic, sent, received=0, files=WORDS):
+def put(nic, sent, received=0, files=WORDS, port=1):
     """The shell's commands that set a NIC's counters."""
-    port = shlex.quote(f"/sys/class/infiniband/{nic}/ports/1")
+    port = shlex.quote(f"/sys/class/infiniband/{nic}/ports/{port}")
     return (f"mkdir -p {port}/{files[0].split('/')[0]}; "
             f"echo '{sent}' > {port}/{files[0]}; echo '{received}' > {port}/{files[1]}; ")
 
@@ -68,6 +68,28 @@ def test_each_kind_of_counter_is_read_in_its_unit(build):
     assert re.search(r"^2-3 mlx5_1 +0 B +6.00 GB .* #{10}$", text, re.M)
     assert re.search(r"^4-5 mlx5_2 +2.05 kpkt +20 pkt .*pkt/s #{20}$", text, re.M)
     assert re.search(r"^6-7 mlx5_3 +- +- +- uncounted$", text, re.M)
+
+
+@pytest.mark.parametrize("names", [
+    ["tx_rdma_ucast_bytes rx_rdma_ucast_bytes"],
+    ["ip4OutOctets ip4InOctets", "ip6OutOctets ip6InOctets"],
+    ["tx_bytes_cnt rx_bytes_cnt"], ["hw_tx_bytes_cnt hw_rx_bytes_cnt"],
+], ids=["ionic", "irdma", "erdma", "vendors-erdma"])
+def test_each_drivers_own_counters_give_bytes(names):
+    def counted(sent, received):
+        return "".join(put("mlx5_0", sent, received, [f"hw_counters/{n}" for n in pair.split()])
+                       for pair in names)
+
+    nic = measure(DGX1, counted(1, 2), counted(101, 22))[0]["mlx5_0"]
+    assert (nic["unit"], nic["sent"], nic["received"]) == (
+        "bytes", 100 * len(names), 20 * len(names))
+
+
+def test_both_active_ports_of_a_device_count(derive):
+    nics, _ = measure(derive(DGX1, with_nics(mlx5_0={"second_port": True})),
+                      zero("mlx5_0") + put("mlx5_0", 0, port=2),
+                      put("mlx5_0", 1) + put("mlx5_0", 100, port=2))
+    assert nics["mlx5_0"]["sent"] == 404
 
 
 def test_counters_that_fail_give_no_false_figure(build):
@@ -164,6 +186,56 @@ def test_the_job_inherits_what_it_would_without_traffic():
 def test_the_report_comes_however_the_job_ends(command, status):
     done = PLAIN.run(DGX1, "fi_affinity", "traffic", "--", *command, status=status)
     assert "mlx5_3" in done.stderr and done.stdout == ""
+
+
+COUNTING_JOB = """
+import signal
+signals = {signal.SIGTERM, signal.SIGUSR1}
+signal.pthread_sigmask(signal.SIG_BLOCK, signals)
+print(flush=True)
+while True:
+    print(signal.sigwait(signals).name, flush=True)
+"""
+
+# Each SIGUSR1 shows that traffic has dealt with what came before it.
+SIGNALLER = """
+import os, signal, subprocess, sys
+traffic = subprocess.Popen(["fi_affinity", "traffic", *sys.argv[1:]], stdout=subprocess.PIPE,
+                           start_new_session=True, text=True)
+traffic.stdout.readline()
+for send, number in [(os.kill, signal.SIGUSR1), (os.killpg, signal.SIGTERM),
+                     (os.kill, signal.SIGUSR1), (os.kill, signal.SIGUSR1),
+                     (os.kill, signal.SIGTERM), (os.kill, signal.SIGUSR1)]:
+    send(traffic.pid, number)
+    print(traffic.stdout.readline().strip())
+traffic.send_signal(signal.SIGHUP)
+print(traffic.wait(), *traffic.stdout)
+"""
+
+
+@pytest.mark.parametrize("group", ["", "import os; os.setpgrp()"], ids=["ours", "its-own"])
+def test_the_job_gets_each_signal_once_whatever_its_process_group(group):
+    done = PLAIN.run(DGX1, "python3", "-c", SIGNALLER, "python3", "-c", group + COUNTING_JOB)
+    assert done.stdout.split() == [
+        "SIGUSR1", "SIGTERM", "SIGUSR1", "SIGUSR1", "SIGTERM", "SIGUSR1", "129"]
+
+
+def test_a_stop_does_not_end_the_interval():
+    done = PLAIN.run(DGX1, "sh", "-c", """
+        fi_affinity traffic --json --interval 1 & waiter=$!
+        while kill -STOP $waiter && kill -CONT $waiter; do sleep 0.05; done 2>/dev/null &
+        wait $waiter; wait""")
+    assert json.loads(done.stdout)["seconds"] >= 1
+
+
+def test_the_job_runs_though_nobody_reads_a_warning():
+    done = PLAIN.run(DGX1, "python3", "-c", """if True:
+        import os, subprocess, sys
+        reader, writer = os.pipe()
+        os.close(reader)
+        sys.exit(subprocess.call(sys.argv[1:], stderr=writer))""", "fi_affinity", "traffic",
+                     "--exclude", "nosuch", "sh", "-c", "echo ran; exit 5", status=5)
+    assert done.stdout == "ran\n"
 
 
 def test_a_report_that_cannot_be_written_leaves_the_jobs_status():

@@ -22,7 +22,8 @@ static bool has_policy(const struct settings *settings)
 
 static bool is_in_force(const struct settings *settings)
 {
-	return has_policy(settings) && !settings->options[SETTING_POLICY] && settings->values[SETTING_DEVICE];
+	return has_policy(settings) && !settings->options[SETTING_POLICY] &&
+	       settings->values[SETTING_DEVICE];
 }
 
 /* The caller frees it. */
@@ -88,7 +89,8 @@ static void print_settings(const struct settings *settings)
 	if (is_in_force(settings))
 		return;
 	if (settings->options[SETTING_POLICY]) {
-		puts("Not in force: the plugin does not see this command's options.");
+		puts("Not in force: the plugin does not see this command's "
+		     "options.");
 		return;
 	}
 	puts("Not in force: the plugin keeps libfabric's order until you set");
