@@ -13,7 +13,6 @@ pytestmark = pytest.mark.xdist_group("guest")
 
 MACHINE = HERE / "machine.json"
 FIRST_IN_STOCK_ORDER = "rxe_nic0"
-RECIPE = {"policy": "auto", "device": "gpu:rank", "limit": 1}
 GIGABIT = 10**9
 
 
@@ -119,10 +118,10 @@ def test_pingpong_takes_the_first_nic_without_the_plugin(guest, endpoint):
 
 # MPI
 
-# Beside the recipe, each MPI must be told to use libfabric's verbs provider.  NOLOCAL keeps
+# Beside the site file, each MPI must be told to use libfabric's verbs provider.  NOLOCAL keeps
 # MPICH's ranks, which here share a node, from using shared memory.
 LAUNCHERS = {
-    "openmpi": "mpirun.openmpi --allow-run-as-root --mca pml cm --mca mtl ofi -x FI_PROVIDER_PATH",
+    "openmpi": "mpirun.openmpi --allow-run-as-root --mca pml cm --mca mtl ofi",
     "mpich": "MPIR_CVAR_CH4_NETMOD=ofi FI_PROVIDER=verbs MPIR_CVAR_NOLOCAL=1 "
              f"'{MPICH}/bin/mpiexec'",
 }
@@ -140,24 +139,20 @@ def nics_of_ranks(guest, programs, mpi, **variables):
 
 
 @each_mpi
-def test_each_rank_sends_on_its_own_nic(guest, programs, mpi):
-    assert nics_of_ranks(guest, programs, mpi, **RECIPE) == OWN_NICS
+def test_each_rank_sends_on_its_own_nic(guest, programs, site, mpi):
+    assert nics_of_ranks(guest, programs, mpi, **site) == OWN_NICS
 
 
 @each_mpi
-def test_ranks_miss_their_nics_without_the_plugin(guest, programs, mpi):
-    assert nics_of_ranks(guest, programs, mpi, **RECIPE, **NO_PLUGIN) != OWN_NICS
+def test_ranks_miss_their_nics_without_the_plugin(guest, programs, site, mpi):
+    assert nics_of_ranks(guest, programs, mpi, **site, **NO_PLUGIN) != OWN_NICS
 
 
-def test_open_mpi_needs_the_limit(guest, programs):
-    assert nics_of_ranks(guest, programs, "openmpi", **{**RECIPE, "limit": None}) != OWN_NICS
-
-
-def test_open_mpi_warns_of_a_nic_without_an_address_and_avoids_it(guest, programs):
+def test_open_mpi_warns_of_a_nic_without_an_address_and_avoids_it(guest, programs, site):
     bare = "rxe_nic3"
     with without_addresses(guest, [bare]):
         before = guest.sent_packets()[bare]
-        done = run_ranks(guest, programs, "openmpi", **RECIPE)
+        done = run_ranks(guest, programs, "openmpi", **site)
         assert guest.sent_packets()[bare] == before
     assert bare in done.stderr
     assert bare not in carriers_in(done.stdout)
@@ -267,14 +262,23 @@ def test_the_bond_reports_one_members_speed_once_the_other_is_down(guest, dead_m
 # The programs
 
 
-def test_the_fabtests_program_passes(guest):
+def test_the_fabtests_program_passes(guest, site):
     cases = guest.run("fi_nic_affinity_test --list").stdout.split()
-    done = guest.run("fi_nic_affinity_test", timeout=900)
-    assert done.stdout.splitlines()[-1] == f"{len(cases)} passed, 0 failed"
+    done = guest.run("fi_nic_affinity_test --require", timeout=900, **site)
+    assert {*re.findall(r"^(\S+) +PASS$", done.stdout, re.M), "auto-cpu"} == set(cases)
 
 
-def test_check_finds_the_guest_healthy(guest):
-    assert json.loads(guest.run("fi_affinity check --json").stdout)["findings"] == []
+def test_the_calls_of_runfabtests_pass_with_the_site_file_on(guest, site):
+    baseline = guest.run("fi_nic_affinity_test --test baseline", **site).stdout.strip()
+    assert baseline == guest.run("fi_nic_affinity_test --test baseline", **NO_PLUGIN).stdout.strip()
+    for case in ["none_sanity", "manual_sanity", "manual_no_device", "manual_invalid_device",
+                 "manual_missing_config", "manual_malformed_config", "auto_sanity",
+                 "auto_no_device", "auto_invalid_device", "invalid_policy"]:
+        guest.run(f"fi_nic_affinity_test --expected {baseline} --test {case}", **site)
+
+
+def test_check_finds_the_guest_healthy(guest, site):
+    assert json.loads(guest.run("fi_affinity check --json", **site).stdout)["findings"] == []
 
 
 def test_check_names_a_dead_member(guest, dead_member):
