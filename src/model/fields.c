@@ -28,6 +28,7 @@
 	LIST(RECORD, member, count, most), .rows = (table)
 #define REQUIRED .required = true
 #define SPARSE .sparse = true
+#define COMPARED(how, id) .compared = (how), .difference = (id)
 
 static const char *const addresses[ADDRESS_KIND_COUNT] = {
 	[ADDRESS_UNKNOWN] = "unknown",
@@ -58,7 +59,8 @@ static const char *const rails_states[RAILS_STATE_COUNT] = {
 #define OWNER struct uplink
 static const struct field uplink_fields[] = {
 	{"pci", OF(PCI, bridge), REQUIRED},
-	{"pcie", OF(LINK, link), REQUIRED},
+	{"pcie", OF(LINK, link), REQUIRED,
+	 COMPARED(MORE_IS_BETTER, "other-pcie-link")},
 	{"max_pcie", OF(LINK, max_link), REQUIRED},
 	{0},
 };
@@ -68,6 +70,7 @@ static const struct field uplink_fields[] = {
 static const struct field member_fields[] = {
 	{"name", OF(NAME, name), REQUIRED},
 	{"up", OF(FLAG, up), REQUIRED},
+	{"mbps", MBPS(mbps), SPARSE},
 	{0},
 };
 #undef OWNER
@@ -77,40 +80,45 @@ static const struct field bond_fields[] = {
 	{"name", OF(NAME, name), REQUIRED},
 	{"mbps", MBPS(mbps), REQUIRED},
 	{"shared", OF(FLAG, shared), REQUIRED},
+	{"802_3ad", OF(FLAG, is_802_3ad), SPARSE},
 	{"members", RECORDS(members, member_count, MAX_ITEMS, member_fields),
-	 REQUIRED},
+	 REQUIRED, COMPARED(MORE_IS_BETTER, "other-state")},
 	{0},
 };
 #undef OWNER
 
 #define OWNER struct nic
-static const struct field nic_fields[] = {
+const struct field nic_fields[] = {
 	{"name", OF(NAME, name), REQUIRED},
 	{"port", NUMBER(port), REQUIRED},
-	{"up", OF(FLAG, up), REQUIRED},
+	{"up", OF(FLAG, up), REQUIRED, COMPARED(MORE_IS_BETTER, "other-state")},
 	{"withheld", OF(FLAG, inaccessible), REQUIRED},
 	{"excluded", OF(FLAG, excluded), REQUIRED},
-	{"link_layer", WORD(link_layer, link_layer_names), REQUIRED},
+	{"link_layer", WORD(link_layer, link_layer_names), REQUIRED,
+	 COMPARED(MUST_BE_EQUAL, "other-link-layer")},
 	{"subnet", OF(PREFIX_NUMBER, gid_prefix), REQUIRED},
-	{"rate_mbps", MBPS(rate_mbps), REQUIRED},
+	{"rate_mbps", MBPS(rate_mbps), REQUIRED,
+	 COMPARED(MORE_IS_BETTER, "other-speed")},
 	{"override_mbps", MBPS(override_mbps), REQUIRED},
 	{"pci", OF(PCI, addr)},
 	{"physfn", OF(PCI, physfn)},
-	{"pcie", OF(LINK, link), REQUIRED},
+	{"pcie", OF(LINK, link), REQUIRED,
+	 COMPARED(MORE_IS_BETTER, "other-pcie-link")},
 	{"max_pcie", OF(LINK, max_link), REQUIRED},
 	{"interfaces", LIST(NAME, interfaces, interface_count, MAX_ITEMS),
 	 REQUIRED},
 	{"bond", RECORD(bond, bond_fields), REQUIRED},
 	{"interface_mbps", MBPS(interface_mbps)},
-	{"model", OF(MODEL, model)},
+	{"model", OF(MODEL, model), COMPARED(ANY_WILL_DO, "other-model")},
 	{"data_direct", OF(PCI, data_direct)},
-	{"address", WORD(address, addresses)},
+	{"address", WORD(address, addresses),
+	 COMPARED(MORE_IS_BETTER, "other-address")},
 	{"default_route", OF(FLAG, default_route)},
 	{"shares_subnet", OF(FLAG, shares_subnet)},
 	{"named", WORD(network_named, namings)},
 	{"uplink", RECORD(uplink, uplink_fields)},
 	{"card_pcie", OF(LINK, card_link)},
-	{"mtu", NUMBER(mtu), SPARSE},
+	{"mtu", NUMBER(mtu), SPARSE, COMPARED(MUST_BE_EQUAL, "other-mtu")},
 	{"active_ports", OF(NUMBER, active_ports), .max = UINT32_MAX},
 	{"iwarp", OF(FLAG, is_iwarp), SPARSE},
 	{"software", OF(FLAG, is_software), SPARSE},
@@ -125,13 +133,14 @@ static const struct field nic_fields[] = {
 #undef OWNER
 
 #define OWNER struct gpu
-static const struct field gpu_fields[] = {
+const struct field gpu_fields[] = {
 	{"pci", OF(PCI, addr), REQUIRED},
 	{"withheld", OF(FLAG, inaccessible)},
 	{"vendor", WORD(vendor, gpu_vendor_names), REQUIRED},
-	{"pcie", OF(LINK, link), REQUIRED},
+	{"pcie", OF(LINK, link), REQUIRED,
+	 COMPARED(MORE_IS_BETTER, "other-pcie-link")},
 	{"max_pcie", OF(LINK, max_link), REQUIRED},
-	{"model", OF(MODEL, model)},
+	{"model", OF(MODEL, model), COMPARED(ANY_WILL_DO, "other-model")},
 	{"uplink", RECORD(uplink, uplink_fields)},
 	{0},
 };
@@ -159,7 +168,8 @@ static const struct field numa_fields[] = {
 
 #define OWNER struct rails
 static const struct field rails_fields[] = {
-	{"state", WORD(state, rails_states), REQUIRED},
+	{"state", WORD(state, rails_states), REQUIRED,
+	 COMPARED(LESS_IS_BETTER, "other-routing")},
 	{"from", OF(NAME, from)},
 	{"to", OF(NAME, to)},
 	{0},
@@ -175,7 +185,7 @@ const struct field machine_fields[] = {
 	 REQUIRED},
 	{"placed_by_file", OF(FLAG, placed_by_file), REQUIRED},
 	{"numa_nodes", RECORDS(numas, numa_count, MAX_NUMAS, numa_fields),
-	 REQUIRED},
+	 REQUIRED, COMPARED(MUST_BE_EQUAL, "other-numa")},
 	{"rails", RECORD(rails, rails_fields)},
 	{0},
 };

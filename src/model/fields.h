@@ -28,6 +28,15 @@ enum field_type {
 	FIELD_RECORD,	     /* a struct; there is none if its first row is 0 */
 };
 
+/* Whether a node that differs from the usual one in a fact is the worse. */
+enum comparison {
+	NOT_COMPARED,
+	ANY_WILL_DO,
+	MUST_BE_EQUAL,
+	MORE_IS_BETTER,
+	LESS_IS_BETTER,
+};
+
 /* A table ends with a row that has no key. */
 struct field {
 	const char *key;
@@ -43,9 +52,14 @@ struct field {
 
 	/* If not 0, the member points to a list of this type and size. */
 	size_t max_count, count_offset;
+
+	/* For an integer, a link or a list's length, of which 0 is unknown. */
+	enum comparison compared;
+	const char *difference; /* the id under which it is reported */
 };
 
 extern const struct field machine_fields[], process_fields[];
+extern const struct field nic_fields[], gpu_fields[];
 
 /* For integers, given the member itself.  An empty name reads as 0. */
 uint64_t field_get(const struct field *field, const void *value);

@@ -45,14 +45,15 @@ static void use_machine(void)
 
 static void compare_with_itself(void)
 {
-	struct differences differences = {0};
 	struct profile profile;
+	const struct profile *good = &profile;
+	json_t *differences;
+	size_t nearest;
 
 	profile_make(&profile, machine);
-	EXPECT(profiles_are_of_a_kind(&profile, &profile));
-	differences_find(&differences, &profile, &profile);
-	EXPECT(!differences.count);
-	differences_free(&differences);
+	differences = differences_from_nearest(&good, 1, &profile, &nearest);
+	EXPECT(differences && !json_array_size(differences));
+	json_decref(differences);
 	profile_free(&profile);
 }
 

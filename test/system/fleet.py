@@ -122,7 +122,8 @@ FAULTS = {
     "down": ([change("mlx5_9", up=False, rate_mbps=10000)], {
         "other-state": "mlx5_9 is down, not up; GPU 5 shares mlx5_6 with GPU 4"}),
     "no-address": ([change("mlx5_0", address="none")], {
-        "other-address": "mlx5_0 has no IP address; GPU 0 cannot use it through libfabric"}),
+        "other-address": "the kind of IP address of mlx5_0 is none, not ipv4; "
+                         "GPU 0 cannot use it through libfabric"}),
     "no-gpu": ([remove(H100_GPUS[1]), shift_buses(0x43)], {
         "missing-gpu": "GPU 1 (0000:43:00.0) is missing; jobs get 7 GPUs, not 8"}),
     "no-nic": ([remove("mlx5_4"), renumber, shift_buses(0x4f)], {

@@ -10,7 +10,7 @@ import pytest
 from fleet import (FAULTS, H100_GPUS, capture, change, first_release, on_rails, run, save, swap,
                    verdict)
 from harness import BUILD_DIR, PLAIN
-from machines import A100, H100
+from machines import A100, H100, with_nics
 
 
 @pytest.fixture
@@ -47,6 +47,41 @@ def test_expect_knows_rails_kinds_and_what_is_no_loss(check):
     assert ids(crossed, capture(on_rails())) == [["other-rail"] * 2, []]
     assert ids(capture(), capture(node=A100)) == [["other-kind"], []]
     assert ids(capture(), capture(change("mlx5_1", rate_mbps=100000))) == [[], ["other-speed"]]
+
+
+def test_expect_finds_the_nodes_kind_in_a_folder(tmp_path):
+    kinds = save(tmp_path / "kinds", {"a100": capture(node=A100), "h100": capture()})
+    save(tmp_path, {"a100": capture(node=A100), "slow": capture(change("mlx5_1", rate_mbps=25000)),
+                    "h200": capture(change(*H100_GPUS, model="10de:2335"))})
+
+    def check(name, status=None):
+        return run("check", "--json", "--from", tmp_path / f"{name}.json", "--expect", kinds,
+                   status=status)
+    assert [list(dict(verdict(check(name)).faults)) for name in ("a100", "slow", "h200")] == [
+        [], ["other-speed"], ["other-kind"]]
+
+    # The file that cannot be read may be this kind's, which is no fault of the node.
+    (kinds / "h200.json").touch()
+    assert "cannot read capture" in check("h200", status=2).stderr
+    check("a100", status=0)
+
+
+def test_expect_faults_a_nic_that_cannot_be_opened_except_in_a_pod(check):
+    closed = change("mlx5_1", withheld=True)
+    assert verdict(check(capture(closed), "--json", expect=capture())).faults == [
+        ("other-state", "mlx5_1 cannot be opened; jobs have a NIC less")]
+    assert check(capture(closed), expect=capture(closed)).returncode == 0
+    pod = capture(closed, change(H100_GPUS[0], withheld=True))
+    assert check(pod, expect=capture()).returncode == 0
+
+
+@pytest.mark.parametrize("name", ["caf\udce9" + "\udcff" * 30, "a\\x41", "ibx0c42a10300b2c3d4"],
+                         ids=["latin-1", "backslash", "guid"])
+def test_a_node_is_as_its_own_capture_whatever_its_names(derive, tmp_path, name):
+    node = derive(H100, with_nics(mlx5_4={"name": name}))
+    PLAIN.run(node, "fi_affinity", "capture", tmp_path / "good")
+    done = PLAIN.run(node, "fi_affinity", "check", "--json", "--expect", tmp_path / "good")
+    assert verdict(done).faults == [] and "other-" not in done.stdout
 
 
 def test_ignore_drops_findings_and_notes_of_an_id(check):

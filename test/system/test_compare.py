@@ -1,4 +1,5 @@
 """fi_affinity compare, and the subnets that it reads."""
+import gzip
 import json
 
 import pytest
@@ -14,7 +15,7 @@ SLOW = change("mlx5_4", rate_mbps=200000)
 def compare(*paths, status=None):
     done = run("compare", "--json", *paths, status=status)
     result = json.loads(done.stdout)
-    assert done.returncode == bool(result["odd"] or result["unreadable"])
+    assert done.returncode == bool(result["odd"] or result["unreadable"] or result["missing"])
     return result
 
 
@@ -23,6 +24,10 @@ def oddities(result):
     return {node: [(each["id"], f"{each['problem']}; {each['cost']}")
                    for each in group["differences"]]
             for kind in result["kinds"] for group in kind["groups"][1:] for node in group["nodes"]}
+
+
+def ids(result):
+    return {node: [kind for kind, _ in found] for node, found in oddities(result).items()}
 
 
 def hostlists(result):
@@ -105,7 +110,57 @@ def test_other_models_and_layouts_are_other_kinds(tmp_path):
         "cx8": capture(change(*H100_NICS, model="15b3:1023", rate_mbps=800000)),
         "a100": capture(node=A100)}))
     assert hostlists(result) == [["h[1-3]", "no-gpus", "replaced"], ["x[1-2]", "x3"],
-                                 ["a100"], ["cx8"]]
+                                 [None, "a100"], [None, "cx8"]]
+
+
+def test_a_kind_of_one_node_is_odd_among_many(tmp_path):
+    patched = capture(change("mlx5_3", "mlx5_4", model="15b3:101b"), change("mlx5_9", up=False))
+    save(tmp_path, {"n1": capture(), "n2": capture(), "patched": patched})
+    assert "patched has no like node" in run("compare", tmp_path, status=0).stdout
+    save(tmp_path, {"n3": capture()})
+    assert ids(compare(tmp_path)) == {"patched": ["other-kind"]}
+    assert "patched  it is the only node of its kind" in run("compare", tmp_path, status=1).stdout
+
+
+@pytest.mark.parametrize("link", [{"pcie": "2.5x1"}, {"pcie": "2.5x1", "max_pcie": "32x1"},
+                                  {"pcie": "32x1"}], ids=["idle", "slot", "busy"])
+def test_a_gpu_at_one_lane_is_odd(tmp_path, link):
+    save(tmp_path, {"a": capture(), "b": capture(change(H100_GPUS[2], pcie="2.5x8")),
+                    "c": capture(), "x1": capture(change(H100_GPUS[2], **link))})
+    assert oddities(compare(tmp_path)) == {"x1": [(
+        "other-pcie-link", "the PCIe link of GPU 2 is x1, not x16; GPU 2 gets 6% of that link")]}
+
+
+def test_each_node_is_held_against_the_commonest_value_of_each_fact(tmp_path):
+    save(tmp_path, {name: capture(change(name, rate_mbps=200000)) for name in H100_NICS[:3]})
+    assert ids(compare(tmp_path)) == dict.fromkeys(H100_NICS[:3], ["other-speed"])
+
+
+def test_another_mtu_and_rails_that_connect_on_other_nodes_only(derive, tmp_path):
+    def live(**keys):
+        node = derive(H100, with_nics(**{
+            name: {"link": "Ethernet", "address": f"10.{rail}.0.7/16", **keys.get(name, {}),
+                   "routed": keys.get("routed", True)} for rail, name in enumerate(H100_NICS)}))
+        return json.loads(PLAIN.run(node, "fi_affinity", "capture", "-").stdout)
+    good, apart = live(), live(routed=False)
+    save(tmp_path / "x", {"a": good, "b": good, "apart": apart, "mtu": live(mlx5_4={"mtu": 1500}),
+                          "unasked": good | {"rails": {"state": "no-answer"}}})
+    assert oddities(compare(tmp_path / "x")) == {
+        "apart": [("other-routing", "the test of the rails on the node gives no-route, not "
+                                    "connected; the node gives every rank the same list of NICs")],
+        "mtu": [("other-mtu", "the mtu of mlx5_4 is 1024, not 4096; "
+                              "GPU 2 may fail to exchange large messages")]}
+    compare(save(tmp_path / "isolated", {"a": apart, "b": apart}), status=0)
+
+
+def test_a_node_that_lost_its_driver_replaces_its_capture_and_is_odd(derive, tmp_path):
+    def no_nics(node):
+        node["devices"] = [each for each in node["devices"] if each["kind"] != "nic"]
+    save(tmp_path, dict.fromkeys("abc", capture()))
+    done = PLAIN.run(derive(H100, no_nics), "fi_affinity", "capture", tmp_path / "c.json")
+    assert "no RDMA device" in done.stderr
+    assert ids(compare(tmp_path)) == {"c": ["missing-nic"] * 12}
+    assert "no-rdma-device" in run("check", "--from", tmp_path / "c.json", status=1).stdout
 
 
 def test_a_card_in_another_slot_and_a_gpu_on_another_nic(tmp_path):
@@ -133,14 +188,56 @@ def test_bad_captures_are_named_and_other_files_are_skipped(tmp_path):
     save(tmp_path, {"n1": capture(), "n2": capture(), "report": {"odd": []}})
     for name, text in {"n3.json": "srun: error", "n4": "", "n5.cap": json.dumps(capture())[:900],
                        "README": "Our nodes", ".n1.json.swp": "", "n6.pod": json.dumps(capture()),
-                       }.items():
+                       "n10.cluster": "", "n11": "ssh: no route", "n12.txt": "", "login": "denied",
+                       "n13.json": '{"error": 503}', "notes.txt": "rack A"}.items():
         (tmp_path / name).write_text(text)
     (tmp_path / "older").mkdir()
+    (tmp_path / "loop").symlink_to(".")
     result = compare(tmp_path, tmp_path / "n1.json", tmp_path / "absent", status=1)
     assert hostlists(result) == [["n[1-2],n6.pod"]]
-    assert [each["node"] for each in result["unreadable"]] == ["absent", "n3", "n4", "n5.cap"]
-    assert [each["node"] for each in result["skipped"]] == ["README", "report"]
+    assert [each["node"] for each in result["unreadable"]] == [
+        "absent", "login", "loop", "n3", "n4", "n5.cap", "n10.cluster", "n11", "n12.txt", "n13"]
+    assert [each["node"] for each in result["skipped"]] == ["README", "notes.txt", "report"]
     assert "no capture to compare" in run("compare", tmp_path / "older", status=2).stderr
+
+
+def test_gzipped_captures_and_subfolders_are_read(tmp_path):
+    save(tmp_path, {"n1": capture(), "n2": capture()})
+    save(tmp_path / "rack2", {"n3": capture(SLOW)})
+    packed = gzip.compress(json.dumps(capture(SLOW)).encode())
+    for name, data in {"n4.json.gz": packed, "n5.gz": packed[:-20], "n6.json": gzip.compress(
+            b" " * (17 << 20)), "n7": gzip.compress(json.dumps(capture()).encode())}.items():
+        (tmp_path / name).write_bytes(data)
+    result = compare(tmp_path)
+    assert hostlists(result) == [["n[1-2,7]", "n[3-4]"]]
+    [damaged, large] = [each["problem"] for each in result["unreadable"]]
+    assert "damaged gzip" in damaged and "16 MiB" in large
+
+
+@pytest.mark.parametrize("nodes, missing", [
+    ("n[01-02],n03", []), ("n[01-02].site,n03.site,empty", []), ("n03.other", ["n03.other"]),
+    ("n[01-05,09-10],login,n04", ["n04", "n05", "n09", "n10", "login"]),
+    ("r[1-2]n[9-10]-ib", ["r1n9-ib", "r1n10-ib", "r2n9-ib", "r2n10-ib"]),
+    (" n01\nn1 n[02, 07],", ["n1", "n07"])])
+def test_listed_nodes_that_sent_nothing_are_named(tmp_path, nodes, missing):
+    save(tmp_path, dict.fromkeys(["n01", "n02", "n03.site"], capture()))
+    if "empty" in nodes:
+        (tmp_path / "empty").touch()
+    assert compare(tmp_path, "--nodes", nodes)["missing"] == missing
+
+
+def test_missing_nodes_are_folded(tmp_path):
+    text = run("compare", save(tmp_path, {"n1": capture()}), "--nodes=n[1-999]", status=1).stdout
+    assert text.endswith("no capture from: n[2-999]\nno odd node among 1, and 998 missing\n")
+
+
+@pytest.mark.parametrize("nodes, message", [
+    ("n[1-3", "unmatched"), ("n1]", "unmatched"), ("n[[1]]", "unmatched"), ("n[3-1]", "bad range"),
+    ("n[]", "bad range"), ("n[1-]", "bad range"), ("n[a-c]", "bad range"), ("n[1,]", "bad range"),
+    ("", "no node"), ("n" + "[1]" * 300, "too long"), ("n[0-4000000000]", "more than 1000000")],
+    ids=lambda value: value[:16])
+def test_a_bad_list_of_nodes_is_a_usage_error(tmp_path, nodes, message):
+    assert message in run("compare", "--nodes", nodes, tmp_path, status=2).stderr
 
 
 def test_names_fold_and_stay_text(tmp_path):
@@ -181,6 +278,32 @@ def test_a_gpu_on_anothers_rail_is_named_in_any_pod(tmp_path):
         "stray": ["GPU 0 is on 192.0.2.0/24, not 10.0.0.0/24"]}
     text = run("compare", tmp_path).stdout
     assert "GPU 3 mlx5_5  10.3.0.0/24 (9)" in text and "neither the cables" in text
+
+
+@pytest.mark.parametrize("astray", [1, 4, 7])
+def test_stray_subnets_are_named_in_either_of_two_pods(tmp_path, astray):
+    def node(pod, strays=0):
+        return capture(on_rails(
+            lambda rail: f"10.{rail}.{99 - pod if rail < strays else pod}.0/24"))
+    save(tmp_path, {f"p{pod}n{number}": node(pod, astray * (number == 0))
+                    for pod in (1, 2) for number in range(4)})
+    found = oddities(compare(tmp_path))
+    assert {name: len(each) for name, each in found.items()} == {"p1n0": astray, "p2n0": astray}
+    assert found["p2n0"][0][1].startswith("GPU 0 is on 10.0.97.0/24, not 10.0.2.0/24")
+
+
+def test_pods_may_share_a_rails_subnet(tmp_path):
+    save(tmp_path, {f"n{number}": capture(on_rails(
+        lambda rail: f"10.{rail}.{rail and number // 4}.0/24")) for number in range(6)})
+    compare(tmp_path, status=0)
+
+
+def test_a_node_alone_on_its_prefix_is_odd_but_a_second_fabric_is_not(tmp_path):
+    def on(prefix):
+        return capture(change(*H100_NICS, ib_prefix=f"fec000000000000{prefix}"))
+    save(tmp_path, {"a": on(1), "b": on(1), "c": on(1), "d": on(2), "plain": capture()})
+    assert ids(compare(tmp_path)) == {"d": ["other-rail"] * 8}
+    compare(save(tmp_path, {"e": on(2)}), status=0)
 
 
 def test_infiniband_prefixes_tell_rails_too(tmp_path):

@@ -7,6 +7,7 @@
 #include "common/commands.h"
 #include "common/output.h"
 #include "common/text.h"
+#include "read/pci/health.h"
 
 /* A file that --from would refuse is of no use. */
 static bool can_be_read(const char *json)
@@ -44,6 +45,22 @@ static bool save(const char *json, const char *path)
 	return !ret;
 }
 
+/* A node that has lost its driver must not keep its old capture. */
+static void read_node_without_nics(struct invocation *invocation)
+{
+	struct snapshot *snapshot = &invocation->snapshot;
+	struct snapshot_request request = {.parts = PART_NUMBERING |
+						    PART_PLACES};
+	struct reader reader = {.machine = &snapshot->machine};
+
+	if (!snapshot->machine.parts) {
+		need_resources(snapshot_read(snapshot, &request));
+		read_health(&reader);
+		need_resources(reader.resource_error);
+	}
+	warnx("there is no RDMA device, so the capture has no NIC");
+}
+
 static int run_capture(struct invocation *invocation)
 {
 	struct snapshot *snapshot = &invocation->snapshot;
@@ -53,7 +70,8 @@ static int run_capture(struct invocation *invocation)
 
 	need_resources(settings_give(&snapshot->config.settings, SETTING_POLICY,
 				     "auto"));
-	invocation_need_machine(invocation);
+	if (!invocation_read_machine(invocation))
+		read_node_without_nics(invocation);
 	if (snapshot->config.settings.values[SETTING_DEVICE])
 		invocation_find_target(invocation, &target);
 

@@ -29,18 +29,6 @@ static void check_usage(const struct invocation *invocation)
 			     printable(ignored->value).text);
 }
 
-static void load_expected(const char *path, struct machine *machine)
-{
-	struct process process = {0};
-	struct capture_error error;
-	int ret = need_resources(capture_load(path, machine, &process, &error));
-
-	free(process.gpus);
-	if (ret)
-		errx(EXIT_USAGE, "cannot read capture %s: %s",
-		     printable(path).text, printable(error.text).text);
-}
-
 /* Leaves the choices empty if there is no NIC. */
 static void check_node(struct findings *findings, struct choices *choices,
 		       struct invocation *invocation)
@@ -102,21 +90,17 @@ static int run_check(struct invocation *invocation)
 	const char *expected = option_value(options, "expect");
 	const struct given_option *ignored = NULL;
 	struct choices choices = {0};
-	struct machine good = {0};
 	struct findings findings;
 	bool healthy;
 
 	check_usage(invocation);
-	if (expected)
-		load_expected(expected, &good);
-
 	findings = findings_new();
 	invocation->logger.write = add_report;
 	invocation->logger.arg = &findings;
 	check_plugin(&findings, invocation);
 	check_node(&findings, &choices, invocation);
-	if (expected && choices.machine)
-		check_expected(&findings, &invocation->snapshot, &good);
+	if (expected)
+		check_expected(&findings, &invocation->snapshot, expected);
 	while ((ignored = option_next(options, "ignore", ignored)))
 		findings_drop(&findings, ignored->value);
 
@@ -132,7 +116,6 @@ static int run_check(struct invocation *invocation)
 		print_findings(&findings);
 	findings_free(&findings);
 	choices_free(&choices);
-	machine_free(&good);
 	invocation_note_idle_plugin(invocation);
 	return healthy ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -87,7 +87,7 @@ void check_choices(struct findings *findings, const struct choices *choices);
 
 /* Holds the node against a good one, to which it applies the settings. */
 void check_expected(struct findings *findings, const struct snapshot *snapshot,
-		    struct machine *good);
+		    const char *path);
 
 /* The choices are empty if the node has no NIC. */
 void print_metrics(const struct findings *findings,

@@ -2,54 +2,29 @@
 /* check --expect: compare's differences, for a fleet of two. */
 #include "check/check.h"
 #include "common/difference/difference.h"
-#include "common/difference/rails.h"
-#include "policy/plan.h"
-
-static void add_rail_differences(struct differences *differences,
-				 const struct profile *usual,
-				 const struct profile *node)
-{
-	/* The good node counts twice, so as to be the majority. */
-	const struct profile *nodes[] = {usual, usual, node};
-	struct node_rails rails;
-
-	rails_survey(&rails, usual, nodes, ARRAY_SIZE(nodes));
-	rails_find_differences(&rails, ARRAY_SIZE(nodes) - 1, differences);
-	rails_free(&rails);
-}
 
 void check_expected(struct findings *findings, const struct snapshot *snapshot,
-		    struct machine *good)
+		    const char *path)
 {
-	struct differences differences = {0};
-	struct profile usual, node;
+	json_t *differences = differences_from_expected(
+		path, &snapshot->machine, &snapshot->config.overrides);
+	const json_t *each;
+	size_t i;
 
-	overrides_apply(&snapshot->config.overrides, good);
-	profile_make(&usual, good);
-	profile_make(&node, &snapshot->machine);
-	if (profiles_are_of_a_kind(&usual, &node)) {
-		differences_find(&differences, &usual, &node);
-		add_rail_differences(&differences, &usual, &node);
-	} else {
-		difference_add(&differences, DIFFERENCE_OTHER_KIND, true, "",
-			       "this node, with %s, is of another kind than "
-			       "the expected one, with %s",
-			       profile_text(&node).text,
-			       profile_text(&usual).text);
+	json_array_foreach(differences, i, each) {
+		const char *id = json_text(each, "id");
+		bool is_loss = json_is_true(json_object_get(each, "loss"));
+		char text[512] = "";
+
+		text_append(text, sizeof(text), "%s; %s",
+			    json_text(each, "problem"),
+			    json_text(each, "cost"));
+		add_finding_named(is_loss ? findings->faults : findings->notes,
+				  id,
+				  is_loss ? difference_kind(id)->remedy :
+					    "if that is intended, capture the "
+					    "good node anew",
+				  text);
 	}
-
-	for (size_t i = 0; i < differences.count; i++) {
-		const struct difference *each = &differences.items[i];
-
-		add_finding_named(
-			each->is_loss ? findings->faults : findings->notes,
-			difference_kinds[each->id].id,
-			each->is_loss ? difference_kinds[each->id].remedy :
-					"if that is intended, capture the good "
-					"node anew",
-			difference_text(each).text);
-	}
-	differences_free(&differences);
-	profile_free(&usual);
-	profile_free(&node);
+	json_decref(differences);
 }

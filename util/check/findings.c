@@ -83,10 +83,7 @@ bool finding_id_exists(const char *id)
 	for (size_t i = 0; i < FINDING_ID_COUNT; i++)
 		if (!strcmp(id, finding_ids[i]))
 			return true;
-	for (size_t i = 0; i < DIFFERENCE_ID_COUNT; i++)
-		if (!strcmp(id, difference_kinds[i].id))
-			return true;
-	return false;
+	return difference_kind(id);
 }
 
 const char *finding_field(const json_t *finding, const char *key)

@@ -6,9 +6,12 @@
 #include "base/array.h"
 #include "common/hostlist.h"
 #include "common/fatal.h"
+#include "common/json.h"
 #include "common/text.h"
 
 #define MAX_DIGITS 18
+#define MAX_NAME 255
+#define SEPARATORS "," SPAN_BLANKS
 
 /* The number that varies is seldom further from the end, as in n01-ib0.pod2. */
 #define NUMBERS_TRIED 4
@@ -145,4 +148,69 @@ char *hostlist_fold(const char *const *names, size_t count)
 	}
 	free(hosts);
 	return shortest;
+}
+
+/* Adds the names that begin with name and go on by the pattern. */
+static const char *expand(json_t *names, const char *name, struct span pattern)
+{
+	struct span text = span_take_until(&pattern, "[]"), ranges;
+	struct sentence start =
+		sentence("%s%.*s", name, (int) text.len, text.text);
+	const char *error = NULL;
+	bool opens;
+
+	if (strlen(start.text) >= MAX_NAME)
+		return "has too long a name";
+	if (json_array_size(names) >= HOSTLIST_MAX_NAMES)
+		return "names more than " TEXT_OF(HOSTLIST_MAX_NAMES) " nodes";
+	if (!pattern.len) {
+		json_append(names, json_string_nocheck(start.text));
+		return NULL;
+	}
+	opens = span_skip(&pattern, "[");
+	ranges = span_take_until(&pattern, "[]");
+	if (!opens || !span_skip(&pattern, "]"))
+		return "has an unmatched bracket";
+
+	do {
+		uint64_t first = 0, last;
+		size_t digits;
+
+		span_skip_any(&ranges, " ");
+		digits = ranges.len;
+		span_take_number(&ranges, 10, UINT32_MAX, &first);
+		digits -= ranges.len;
+		last = first;
+		if ((span_skip(&ranges, "-") &&
+		     !span_take_number(&ranges, 10, UINT32_MAX, &last)) ||
+		    !digits || last < first ||
+		    (ranges.len && *ranges.text != ','))
+			return "has a bad range; write it as in n[01-16,18]";
+		for (; !error && first <= last; first++)
+			error = expand(names,
+				       sentence("%s%0*" PRIu64, start.text,
+						(int) digits, first)
+					       .text,
+				       pattern);
+	} while (!error && span_skip(&ranges, ","));
+	return error;
+}
+
+json_t *hostlist_expand(const char *list, const char **error)
+{
+	json_t *names = json_array();
+
+	for (*error = NULL; !*error && *(list += strspn(list, SEPARATORS));) {
+		struct span pattern = {list, 0};
+
+		for (bool in_range = false;
+		     *list && (in_range || !strchr(SEPARATORS, *list)); list++)
+			in_range = *list == '[' || (in_range && *list != ']');
+		pattern.len = (size_t) (list - pattern.text);
+		*error = expand(names, "", pattern);
+	}
+	if (!*error)
+		return need_memory(names);
+	json_decref(names);
+	return NULL;
 }

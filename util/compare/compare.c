@@ -1,41 +1,81 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* compare: finds the odd nodes among captures.  util/compare has the steps. */
+/* compare: finds the odd nodes among captures. */
 #include <err.h>
+#include <string.h>
 
 #include "common/commands.h"
-#include "compare/report.h"
+#include "common/hostlist.h"
 #include "common/text.h"
+#include "compare/fleet.h"
 
-static void complain_of_no_capture(const struct node_files *files)
+static json_t *listed_nodes(const char *list)
 {
-	for (size_t i = 0; i < files->count; i++)
-		if (files->items[i].state == FILE_UNREADABLE)
-			warnx("cannot read capture %s: %s",
-			      printable(files->items[i].path).text,
-			      printable(files->items[i].problem).text);
-	warnx("there is no capture to compare; make them with fi_affinity "
-	      "capture FILE");
+	const char *error;
+	json_t *names = hostlist_expand(list ? list : "", &error);
+
+	if (!names)
+		errx(EXIT_USAGE, "--nodes \"%.80s\" %s", printable(list).text,
+		     error);
+	if (list && !json_array_size(names))
+		errx(EXIT_USAGE, "--nodes names no node");
+	return names;
 }
 
-static int report(const struct node_files *files, bool as_json)
+static struct sentence without_domain(const char *host)
 {
-	struct fleet fleet;
+	return sentence("%.*s", (int) strcspn(host, "."), host);
+}
+
+/* Either the list or the files may name the nodes with their domain. */
+static json_t *find_missing(const json_t *listed, json_t *hosts)
+{
+	json_t *missing = json_array(), *short_hosts = json_object();
+	const json_t *each;
+	const char *host;
+	size_t i;
+
+	json_object_foreach(hosts, host, each)
+		json_entry(short_hosts, without_domain(host).text, json_true());
+	json_array_foreach(listed, i, each) {
+		host = json_string_value(each);
+		if (json_object_get(hosts, host) ||
+		    json_object_get(hosts, without_domain(host).text) ||
+		    json_object_get(short_hosts, host))
+			continue;
+		json_append(missing, json_of_name(host));
+		json_entry(short_hosts, host, json_true()); /* name it once */
+	}
+	json_decref(short_hosts);
+	return missing;
+}
+
+static int report_on(const struct node_files *files, const json_t *listed,
+		     bool as_json)
+{
+	json_t *odd = json_array(),
+	       *missing = find_missing(listed, files->hosts);
+	json_t *report = need_memory(
+		json_pack("{s:o, s:[], s:O, s:O, s:o}", "odd", odd, "kinds",
+			  "unreadable", files->unreadable, "skipped",
+			  files->skipped, "missing", missing));
 	bool all_well;
 
-	fleet_make(&fleet, files);
+	fleet_compare(report, files);
+	all_well = !json_array_size(odd) && !json_array_size(missing) &&
+		   !json_array_size(files->unreadable);
 	if (as_json)
-		report_fleet_json(&fleet, files);
+		json_print(json_incref(report), stdout);
 	else
-		report_fleet(&fleet, files);
-	all_well =
-		!fleet.odd_count && !node_files_count(files, FILE_UNREADABLE);
-	fleet_free(&fleet);
+		print_report(report);
+	json_decref(report);
 	return all_well ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 static int run_compare(struct invocation *invocation)
 {
+	const struct options *options = &invocation->options;
 	struct snapshot *snapshot = &invocation->snapshot;
+	json_t *listed = listed_nodes(option_value(options, "nodes"));
 	struct node_files files;
 	int status = EXIT_USAGE;
 
@@ -46,18 +86,23 @@ static int run_compare(struct invocation *invocation)
 				    &snapshot->reports));
 	invocation_log(invocation, &snapshot->reports);
 
-	node_files_read(&files, invocation->options.operands,
-			&snapshot->config.overrides);
-	if (node_files_count(&files, FILE_READ))
-		status = report(&files,
-				option_value(&invocation->options, "json"));
-	else
-		complain_of_no_capture(&files);
+	files = node_files_read((const char *const *) options->operands,
+				&snapshot->config.overrides);
+	if (files.count) {
+		status = report_on(&files, listed,
+				   option_value(options, "json"));
+	} else {
+		node_files_complain(&files);
+		warnx("there is no capture to compare; make them with "
+		      "fi_affinity capture FILE");
+	}
 	node_files_free(&files);
+	json_decref(listed);
 	return status;
 }
 
 static const struct command_option options[] = {
+	{"nodes", "LIST", "name those that sent nothing, of n[01-64] say"},
 	JSON_OPTION,
 	{0},
 };

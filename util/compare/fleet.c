@@ -1,47 +1,17 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-#include <stdio.h>
-#include <string.h>
-#include <jansson.h>
+/* Nodes sorted into kinds, and within a kind by how they differ. */
+#include "compare/fleet.h"
 
 #include "base/array.h"
-#include "compare/fleet.h"
-#include "compare/usual.h"
 #include "common/fatal.h"
-
-static size_t count_differences(const struct kind *kind,
-				const struct profile *node)
-{
-	struct differences differences = {0};
-	size_t count;
-
-	differences_find(&differences, &kind->files[0]->profile, node);
-	count = differences.count;
-	differences_free(&differences);
-	return count;
-}
-
-/* A capture without models may fit several kinds. */
-static struct kind *find_kind(const struct fleet *fleet,
-			      const struct profile *node)
-{
-	struct kind *best = NULL;
-
-	for (size_t i = 0; i < fleet->kind_count; i++) {
-		struct kind *kind = &fleet->kinds[i];
-
-		if (profiles_are_of_a_kind(&kind->files[0]->profile, node) &&
-		    (!best || count_differences(kind, node) <
-				      count_differences(best, node)))
-			best = kind;
-	}
-	return best;
-}
+#include "common/hostlist.h"
+#include "common/text.h"
 
 /* A kind's first node stands for it, so that should be known and whole. */
 static int by_fitness(const void *left, const void *right)
 {
-	const struct node_file *a = *(const struct node_file *const *) left,
-			       *b = *(const struct node_file *const *) right;
+	const struct node_file *a = ((const struct member *) left)->file,
+			       *b = ((const struct member *) right)->file;
 
 	if (a->profile.knowledge != b->profile.knowledge)
 		return COMPARE(b->profile.knowledge, a->profile.knowledge);
@@ -52,104 +22,8 @@ static int by_fitness(const void *left, const void *right)
 
 static int by_file(const void *a, const void *b)
 {
-	return COMPARE(*(const struct node_file *const *) a,
-		       *(const struct node_file *const *) b);
-}
-
-static void sort_into_kinds(struct fleet *fleet, const struct node_files *files)
-{
-	const struct node_file **read;
-
-	need_memory(ARRAY_NEW(read, files->count));
-	for (size_t i = 0; i < files->count; i++)
-		if (files->items[i].state == FILE_READ)
-			read[fleet->node_count++] = &files->items[i];
-	qsort(read, fleet->node_count, sizeof(*read), by_fitness);
-
-	for (size_t i = 0; i < fleet->node_count; i++) {
-		struct kind *kind = find_kind(fleet, &read[i]->profile);
-
-		if (!kind)
-			kind = need_memory(
-				ARRAY_PUSH(fleet->kinds, fleet->kind_count));
-		*(const struct node_file **) need_memory(
-			ARRAY_PUSH(kind->files, kind->count)) = read[i];
-	}
-	for (size_t i = 0; i < fleet->kind_count; i++)
-		qsort(fleet->kinds[i].files, fleet->kinds[i].count,
-		      sizeof(*read), by_file);
-	free(read);
-}
-
-static char *key_of(const struct differences *differences)
-{
-	char *key = NULL;
-	size_t size;
-	FILE *out = need_memory(open_memstream(&key, &size));
-
-	for (size_t i = 0; i < differences->count; i++)
-		fprintf(out, "%s\n",
-			difference_text(&differences->items[i]).text);
-	fclose(out);
-	return need_memory(key);
-}
-
-/* The index holds each group's place by its key.  It takes the differences. */
-static void join_group(struct kind *kind, json_t *index, const char *name,
-		       struct differences *differences)
-{
-	char *key = key_of(differences);
-	const json_t *place = json_object_get(index, key);
-	struct group *group;
-
-	if (place || !differences->count) {
-		group = &kind->groups[json_integer_value(place)];
-		differences_free(differences);
-	} else {
-		if (json_object_set_new_nocheck(
-			    index, key,
-			    json_integer((json_int_t) kind->group_count)))
-			need_memory(NULL);
-		group = need_memory(
-			ARRAY_PUSH(kind->groups, kind->group_count));
-		group->differences = *differences;
-	}
-	*(const char **) need_memory(ARRAY_PUSH(group->names, group->count)) =
-		name;
-	free(key);
-}
-
-static int by_group_size(const void *left, const void *right)
-{
-	const struct group *a = left, *b = right;
-
-	return a->count != b->count ? COMPARE(b->count, a->count) :
-				      strverscmp(a->names[0], b->names[0]);
-}
-
-static void sort_into_groups(struct kind *kind)
-{
-	json_t *index = need_memory(json_object());
-	const struct profile **nodes;
-
-	need_memory(ARRAY_NEW(nodes, kind->count));
-	for (size_t i = 0; i < kind->count; i++)
-		nodes[i] = &kind->files[i]->profile;
-	usual_find(&kind->usual, nodes, kind->count);
-	rails_survey(&kind->rails, &kind->usual, nodes, kind->count);
-
-	need_memory(ARRAY_PUSH(kind->groups, kind->group_count));
-	for (size_t i = 0; i < kind->count; i++) {
-		struct differences differences = {0};
-
-		differences_find(&differences, &kind->usual, nodes[i]);
-		rails_find_differences(&kind->rails, i, &differences);
-		join_group(kind, index, kind->files[i]->name, &differences);
-	}
-	qsort(kind->groups + 1, kind->group_count - 1, sizeof(*kind->groups),
-	      by_group_size);
-	json_decref(index);
-	free(nodes);
+	return COMPARE(((const struct member *) a)->file,
+		       ((const struct member *) b)->file);
 }
 
 static int by_kind_size(const void *left, const void *right)
@@ -157,37 +31,145 @@ static int by_kind_size(const void *left, const void *right)
 	const struct kind *a = left, *b = right;
 
 	return a->count != b->count ? COMPARE(b->count, a->count) :
-				      COMPARE(a->files[0], b->files[0]);
+				      by_file(a->members, b->members);
 }
 
-void fleet_make(struct fleet *fleet, const struct node_files *files)
+/* The largest first. */
+static struct kind *sort_into_kinds(const struct node_files *files,
+				    size_t *count)
 {
-	*fleet = (struct fleet){0};
-	sort_into_kinds(fleet, files);
-	if (fleet->kind_count)
-		qsort(fleet->kinds, fleet->kind_count, sizeof(*fleet->kinds),
-		      by_kind_size);
-	for (size_t i = 0; i < fleet->kind_count; i++) {
-		struct kind *kind = &fleet->kinds[i];
+	const struct profile **firsts;
+	struct member *nodes;
+	struct kind *kinds;
 
-		sort_into_groups(kind);
-		fleet->odd_count += kind->count - kind->groups[0].count;
+	need_memory(ARRAY_NEW(firsts, files->count));
+	need_memory(ARRAY_NEW(nodes, files->count));
+	need_memory(ARRAY_NEW(kinds, files->count));
+	for (size_t i = 0; i < files->count; i++)
+		nodes[i].file = &files->items[i];
+	qsort(nodes, files->count, sizeof(*nodes), by_fitness);
+
+	for (size_t i = 0; i < files->count; i++) {
+		const struct profile *node = &nodes[i].file->profile;
+		size_t at = *count;
+
+		json_decref(
+			differences_from_nearest(firsts, *count, node, &at));
+		if (at == *count)
+			firsts[(*count)++] = node;
+		*(struct member *) need_memory(ARRAY_PUSH(
+			kinds[at].members, kinds[at].count)) = nodes[i];
 	}
+	for (size_t i = 0; i < *count; i++)
+		qsort(kinds[i].members, kinds[i].count, sizeof(*nodes),
+		      by_file);
+	qsort(kinds, *count, sizeof(*kinds), by_kind_size);
+	free(firsts);
+	free(nodes);
+	return kinds;
 }
 
-void fleet_free(struct fleet *fleet)
-{
-	for (size_t i = 0; i < fleet->kind_count; i++) {
-		struct kind *kind = &fleet->kinds[i];
+struct group {
+	const char **names;
+	size_t count;
+	const struct member *first;
+};
 
-		for (size_t j = 0; j < kind->group_count; j++) {
-			free(kind->groups[j].names);
-			differences_free(&kind->groups[j].differences);
-		}
-		free(kind->groups);
-		free(kind->files);
-		rails_free(&kind->rails);
-		profile_free(&kind->usual);
+static int by_group_size(const void *left, const void *right)
+{
+	const struct group *a = left, *b = right;
+
+	return a->count != b->count ? COMPARE(b->count, a->count) :
+				      COMPARE(a->first, b->first);
+}
+
+static json_t *group_json(const struct group *group, json_t *odd)
+{
+	json_t *differences = group->count ?
+				      json_incref(group->first->differences) :
+				      json_array();
+	char *folded = hostlist_fold(group->names, group->count);
+	json_t *names = json_array(), *hostlist = json_of_name(folded);
+
+	free(folded);
+	for (size_t i = 0; i < group->count; i++)
+		json_append(names, json_of_name(group->names[i]));
+	if (json_array_size(differences) && json_array_extend(odd, names))
+		need_memory(NULL);
+	return json_pack("{s:o, s:o, s:o}", "nodes", names, "hostlist",
+			 hostlist, "differences", differences);
+}
+
+/* The usual nodes, of which there may be none, and then the others by size. */
+static json_t *groups_json(const struct kind *kind, json_t *odd)
+{
+	json_t *places = json_pack("{s:i}", "[]", 0), *list = json_array();
+	struct group *groups;
+	size_t count;
+
+	need_memory(ARRAY_NEW(groups, kind->count + 1));
+	for (size_t i = 0; i < kind->count; i++) {
+		const struct member *member = &kind->members[i];
+		char *key = need_memory(json_dumps(member->differences, 0));
+		json_t *next =
+			json_integer((json_int_t) json_object_size(places));
+		struct group *group = &groups[json_integer_value(
+			json_entry(places, key, next))];
+
+		if (!group->count)
+			group->first = member;
+		*(const char **) need_memory(ARRAY_PUSH(
+			group->names, group->count)) = member->file->name;
+		free(key);
 	}
-	free(fleet->kinds);
+	count = json_object_size(places);
+	qsort(groups + 1, count - 1, sizeof(*groups), by_group_size);
+	for (size_t i = 0; i < count; i++) {
+		json_append(list, group_json(&groups[i], odd));
+		free(groups[i].names);
+	}
+	json_decref(places);
+	free(groups);
+	return list;
+}
+
+static json_t *kind_json(struct kind *kind, const struct kind *largest,
+			 json_t *odd)
+{
+	json_t *rails, *json;
+
+	kind_find_usual(kind);
+	for (size_t i = 0; i < kind->count; i++)
+		kind->members[i].differences =
+			differences_find(&kind->members[i].match);
+	rails = kind_compare_rails(kind);
+
+	/* It may as well be a broken node of another kind. */
+	if (kind->count == 1 && largest->count >= MANY_NODES)
+		difference_add(kind->members->differences, "other-kind", true,
+			       "no other node shows whether it is sound",
+			       sentence("it is the only node of its kind"));
+	json = json_pack("{s:s, s:o, s:o}", "description",
+			 profile_text(&kind->usual).text, "groups",
+			 groups_json(kind, odd), "rails", rails);
+
+	for (size_t i = 0; i < kind->count; i++) {
+		match_free(&kind->members[i].match);
+		json_decref(kind->members[i].differences);
+	}
+	free(kind->members);
+	free(kind->usual.parts);
+	return json;
+}
+
+void fleet_compare(json_t *report, const struct node_files *files)
+{
+	size_t count = 0;
+	struct kind *kinds = sort_into_kinds(files, &count);
+
+	for (size_t i = 0; i < count; i++)
+		json_append(json_object_get(report, "kinds"),
+			    kind_json(&kinds[i], kinds,
+				      json_object_get(report, "odd")));
+	free(kinds);
 }

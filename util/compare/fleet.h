@@ -1,34 +1,35 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* Nodes sorted into kinds, and within a kind by how they differ. */
+/* The steps of compare.  Its report is JSON, which docs/formats.md describes.
+ */
 #ifndef NICAFF_UTIL_COMPARE_FLEET_H
 #define NICAFF_UTIL_COMPARE_FLEET_H
 
-#include "compare/files.h"
-#include "common/difference/rails.h"
+#include "common/difference/difference.h"
+#include "common/difference/files.h"
 
-struct group {
-	const char **names;
-	size_t count;
-	struct differences differences; /* none for the usual nodes */
-};
-
+/* Nodes that are builds of one design. */
 struct kind {
-	const struct node_file **files;
+	struct member {
+		const struct node_file *file;
+		struct match match; /* with the usual node */
+		json_t *differences;
+	} * members; /* in the order of their names */
 	size_t count;
 	struct profile usual;
-	struct node_rails rails;
-	struct group *groups; /* the usual nodes, then the others by size */
-	size_t group_count;
 };
 
-/* It points into the files. */
-struct fleet {
-	struct kind *kinds; /* the largest first */
-	size_t kind_count;
-	size_t node_count, odd_count;
-};
+/* Fills in the report's "odd" and "kinds". */
+void fleet_compare(json_t *report, const struct node_files *files);
 
-void fleet_make(struct fleet *fleet, const struct node_files *files);
-void fleet_free(struct fleet *fleet);
+/* The commonest ballot but 0, and of several the greatest.  It sorts them. */
+uint64_t vote(uint64_t *ballots, size_t count);
+
+/* Makes the usual node and the matches.  Only its array of parts is its own. */
+void kind_find_usual(struct kind *kind);
+
+/* Adds to the members' differences, and returns the kind's "rails". */
+json_t *kind_compare_rails(const struct kind *kind);
+
+void print_report(const json_t *report);
 
 #endif

@@ -3,12 +3,12 @@
 #include <string.h>
 
 #include "base/array.h"
-#include "common/hostlist.h"
-#include "compare/report.h"
 #include "common/fatal.h"
+#include "common/hostlist.h"
 #include "common/paragraph.h"
 #include "common/table.h"
 #include "common/text.h"
+#include "compare/fleet.h"
 
 /* Longer names get a line of their own. */
 #define MAX_NAME_COLUMN 16
@@ -16,210 +16,185 @@
 /* A fault of the whole node must not fill the screen. */
 #define MAX_LIKE_LINES 4
 
+static size_t size_at(const json_t *object, const char *key)
+{
+	const json_t *value = json_object_get(object, key);
+
+	return json_array_size(value) + (size_t) json_integer_value(value);
+}
+
 static const char *plural(size_t count)
 {
 	return count == 1 ? "" : "s";
 }
 
-static size_t count_like(const struct differences *differences, size_t end,
-			 enum difference_id id)
+static size_t count_like(const json_t *differences, size_t end, const char *id)
 {
 	size_t count = 0;
 
 	for (size_t i = 0; i < end; i++)
-		count += differences->items[i].id == id;
+		count += !strcmp(
+			json_text(json_array_get(differences, i), "id"), id);
 	return count;
 }
 
-static void print_group(const struct group *group, const char *names,
-			size_t column, size_t width)
+static void print_group(const json_t *group, size_t column)
 {
-	const struct differences *differences = &group->differences;
-	char lead[MAX_NAME_COLUMN + sizeof("  ")];
+	const json_t *differences = json_object_get(group, "differences");
+	size_t count = json_array_size(differences);
+	const char *names = json_text(group, "hostlist");
 
 	if (strlen(names) > column) {
-		print_paragraph(width, "", 0, "%s", names);
+		print_wrapped(stdout, 0, "%s", names);
 		names = "";
 	}
-	for (size_t i = 0; i < differences->count; i++) {
-		enum difference_id id = differences->items[i].id;
-		size_t like = count_like(differences, differences->count, id);
-		struct difference_text line =
-			difference_text(&differences->items[i]);
+	for (size_t i = 0; i < count; i++) {
+		const json_t *each = json_array_get(differences, i);
+		const char *id = json_text(each, "id");
+		size_t like = count_like(differences, count, id);
 
 		if (like > MAX_LIKE_LINES && count_like(differences, i, id))
 			continue;
-		if (like > MAX_LIKE_LINES)
-			text_append(
-				line.text, sizeof(line.text),
-				" (and %zu more like it, which --json lists)",
-				like - 1);
-		snprintf(lead, sizeof(lead), "%-*s  ", (int) column,
-			 i ? "" : names);
-		print_paragraph(width, lead, column + 4, "%s",
-				printable(line.text).text);
+		print_paragraph(
+			table_screen_width(),
+			sentence("%-*s  ", (int) column, i ? "" : names).text,
+			column + 4, "%s; %s%s",
+			printable(json_text(each, "problem")).text,
+			printable(json_text(each, "cost")).text,
+			like > MAX_LIKE_LINES ?
+				sentence(" (and %zu more like it, which --json "
+					 "lists)",
+					 like - 1)
+					.text :
+				"");
 	}
 }
 
-static void print_groups(const struct kind *kind, size_t width)
+/* Returns how many nodes the kind has. */
+static size_t print_kind(const json_t *kind, const char *lead)
 {
-	const struct group *usual = kind->groups;
-	size_t column = 0;
-	char **names;
+	const json_t *groups = json_object_get(kind, "groups"), *group;
+	const json_t *usual = json_array_get(groups, 0);
+	size_t alike = size_at(usual, "nodes"), count = 0, column = 0, i;
 
-	need_memory(ARRAY_NEW(names, kind->group_count));
-	for (size_t i = 0; i < kind->group_count; i++) {
-		size_t len;
+	json_array_foreach(groups, i, group) {
+		size_t len = strlen(json_text(group, "hostlist"));
 
-		names[i] = hostlist_fold(kind->groups[i].names,
-					 kind->groups[i].count);
-		len = strlen(names[i]);
+		count += size_at(group, "nodes");
 		if (i && len > column && len <= MAX_NAME_COLUMN)
 			column = len;
 	}
-
-	if (kind->count == 1)
-		print_paragraph(width, "", 2,
-				"%s has no like node to be compared with",
-				names[0]);
-	else if (usual->count)
-		print_paragraph(width, "", 2, "%zu %s: %s", usual->count,
-				kind->group_count > 1 &&
-						usual[1].count >= usual->count ?
-					"taken as usual, with no majority" :
-					"alike",
-				names[0]);
-	if (kind->group_count > 1)
+	print_wrapped(stdout, 2, "%s%zu node%s with %s", lead, count,
+		      plural(count), json_text(kind, "description"));
+	if (alike == 1 && count == 1)
+		print_wrapped(stdout, 2,
+			      "%s has no like node to be compared with",
+			      json_text(usual, "hostlist"));
+	else if (alike)
+		print_wrapped(stdout, 2, "%zu %s: %s", alike,
+			      size_at(json_array_get(groups, 1), "nodes") >=
+					      alike ?
+				      "taken as usual, with no majority" :
+				      "alike",
+			      json_text(usual, "hostlist"));
+	if (alike && alike < count)
 		putchar('\n');
-	for (size_t i = 1; i < kind->group_count; i++)
-		print_group(&kind->groups[i], names[i], column, width);
-
-	for (size_t i = 0; i < kind->group_count; i++)
-		free(names[i]);
-	free(names);
+	for (i = 1; i < json_array_size(groups); i++)
+		print_group(json_array_get(groups, i), column);
+	return count;
 }
 
-static bool has_rails(const struct node_rails *rails, enum rail_sign sign)
+static void add_rail_cell(struct libscols_line *line, const json_t *rail)
 {
-	bool any = false;
+	size_t known = size_at(rail, "known"), most = size_at(rail, "nodes");
 
-	for (size_t place = 0; place < rails->place_count; place++)
-		any |= rails->views[sign].rails[place].known > 0;
-	return any;
-}
-
-static void add_rail_cell(struct libscols_line *line, const struct rail *rail,
-			  enum rail_sign sign)
-{
-	if (!rail->known)
+	if (!known)
 		table_add_cell(line, "-");
-	else if (rail->known > 1 && rail->on_commonest == 1)
+	else if (known > 1 && most == 1)
 		table_add_cell(line, "one for each node");
-	else if (2 * rail->on_commonest <= rail->known)
-		table_add_cell(line, "%zu different", rail->subnet_count);
+	else if (2 * most <= known)
+		table_add_cell(line, "%zu different",
+			       size_at(rail, "different"));
 	else
-		table_add_cell(line, "%s (%zu)",
-			       rail_text(rail->commonest, sign).text,
-			       rail->on_commonest);
+		table_add_cell(line, "%s (%zu)", json_text(rail, "commonest"),
+			       most);
 }
 
-/* Returns whether any capture had subnets. */
-static bool print_rails(const struct node_rails *rails)
+static void print_rails(const json_t *rails)
 {
-	static const char *const headings[RAIL_SIGN_COUNT] = {
-		[BY_IP_SUBNET] = "IP SUBNET (NODES)",
-		[BY_IB_PREFIX] = "IB PREFIX (NODES)"};
-	bool shown[RAIL_SIGN_COUNT] = {has_rails(rails, BY_IP_SUBNET),
-				       has_rails(rails, BY_IB_PREFIX)};
-	struct libscols_table *table;
+	struct libscols_table *table = table_new();
+	const json_t *rail;
+	size_t i;
 
-	if (!shown[BY_IP_SUBNET] && !shown[BY_IB_PREFIX])
-		return false;
-	table = table_new();
 	table_add_column(table, "RAIL", 0);
 	table_add_column(table, "NIC", 0);
-	for (enum rail_sign sign = 0; sign < RAIL_SIGN_COUNT; sign++)
-		if (shown[sign])
-			table_add_column(table, headings[sign], 0);
-
-	for (size_t place = 0; place < rails->place_count; place++) {
-		const struct profile_part
-			*nic = &rails->usual->parts[rails->places[place]],
-			*gpu = partner_of(rails->usual, nic);
+	table_add_column(table, "IP SUBNET (NODES)", 0);
+	table_add_column(table, "IB PREFIX (NODES)", 0);
+	json_array_foreach(rails, i, rail) {
 		struct libscols_line *line = table_add_line(table);
 
-		table_add_cell(line, "%s", gpu ? gpu->name : "CPUs");
-		table_add_cell(line, "%s", printable(nic->name).text);
-		for (enum rail_sign sign = 0; sign < RAIL_SIGN_COUNT; sign++)
-			if (shown[sign])
-				add_rail_cell(line,
-					      &rails->views[sign].rails[place],
-					      sign);
+		table_add_cell(line, "%s", json_text(rail, "name"));
+		table_add_cell(line, "%s",
+			       printable(json_text(rail, "nic")).text);
+		add_rail_cell(line, json_object_get(rail, "ip_subnet"));
+		add_rail_cell(line, json_object_get(rail, "ib_prefix"));
 	}
 	putchar('\n');
 	table_print(table);
-	return true;
+	print_wrapped(stdout, 0,
+		      "Rails are told by subnets alone.  That shows neither "
+		      "the cables, nor rails where each link is its own subnet "
+		      "or all share one.");
 }
 
-static void print_other_files(const struct node_files *files, size_t width)
+/* The items are names, or files. */
+static void print_names(const char *lead, const json_t *items)
 {
-	const char **skipped;
-	size_t count = 0;
+	const json_t *item;
+	const char **names;
+	char *folded;
+	size_t i;
 
-	need_memory(ARRAY_NEW(skipped, files->count));
-	for (size_t i = 0; i < files->count; i++) {
-		const struct node_file *file = &files->items[i];
-
-		if (file->state == FILE_SKIPPED)
-			skipped[count++] = strrchr(file->path, '/') + 1;
-		else if (file->state == FILE_UNREADABLE)
-			print_paragraph(width, "", 2, "cannot read %s: %s",
-					printable(file->path).text,
-					printable(file->problem).text);
-	}
-	if (count) {
-		char *names = hostlist_fold(skipped, count);
-
-		print_paragraph(width, "", 2, "skipped (not a capture): %s",
-				names);
-		free(names);
-	}
-	free(skipped);
+	need_memory(ARRAY_NEW(names, json_array_size(items)));
+	json_array_foreach(items, i, item)
+		names[i] = json_is_string(item) ? json_string_value(item) :
+						  json_text(item, "node");
+	folded = hostlist_fold(names, json_array_size(items));
+	if (*folded)
+		print_wrapped(stdout, 2, "%s: %s", lead, folded);
+	free(folded);
+	free(names);
 }
 
-void report_fleet(const struct fleet *fleet, const struct node_files *files)
+void print_report(const json_t *report)
 {
-	size_t width = table_screen_width(),
-	       unreadable = node_files_count(files, FILE_UNREADABLE),
-	       skipped = node_files_count(files, FILE_SKIPPED);
-	bool showed_rails = false;
+	size_t odd = size_at(report, "odd"), count = 0, i;
+	size_t unreadable = size_at(report, "unreadable"),
+	       missing = size_at(report, "missing"),
+	       skipped = size_at(report, "skipped");
+	const json_t *each;
 
-	for (size_t i = 0; i < fleet->kind_count; i++) {
-		const struct kind *kind = &fleet->kinds[i];
-
-		print_paragraph(width, i ? "Another kind: " : "", 2,
-				"%zu node%s with %s", kind->count,
-				plural(kind->count),
-				profile_text(&kind->usual).text);
-		print_groups(kind, width);
-		showed_rails |= print_rails(&kind->rails);
+	json_array_foreach(json_object_get(report, "kinds"), i, each) {
+		count += print_kind(each, i ? "Another kind: " : "");
+		if (size_at(each, "rails"))
+			print_rails(json_object_get(each, "rails"));
 		putchar('\n');
 	}
-	if (showed_rails)
-		print_paragraph(width, "", 0,
-				"Rails are told by subnets alone.  That shows "
-				"neither the cables, nor rails where each link "
-				"is its own subnet or all share one.");
-	print_other_files(files, width);
+	json_array_foreach(json_object_get(report, "unreadable"), i, each)
+		print_wrapped(stdout, 2, "cannot read %s: %s",
+			      printable(json_text(each, "file")).text,
+			      printable(json_text(each, "problem")).text);
+	print_names("no capture from", json_object_get(report, "missing"));
+	print_names("skipped (not a capture)",
+		    json_object_get(report, "skipped"));
 
-	if (fleet->odd_count)
-		printf("%zu odd node%s", fleet->odd_count,
-		       plural(fleet->odd_count));
-	else
-		printf("no odd node");
-	printf(" among %zu", fleet->node_count);
+	printf("%s odd node%s among %zu",
+	       odd ? sentence("%zu", odd).text : "no", odd > 1 ? "s" : "",
+	       count);
 	if (unreadable)
 		printf(", and %zu unreadable", unreadable);
+	if (missing)
+		printf(", and %zu missing", missing);
 	if (skipped)
 		printf("; %zu file%s skipped", skipped, plural(skipped));
 	putchar('\n');

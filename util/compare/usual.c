@@ -1,156 +1,132 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
+/* The usual node is put together by votes, in which a tie goes to the better.
+ */
 #include <string.h>
 
 #include "base/array.h"
-#include "common/difference/difference.h"
-#include "compare/usual.h"
 #include "common/fatal.h"
-
-/* Keeps the work linear where no two nodes are alike. */
-#define MAX_GROUPS_TRIED 256
-
-/* A quick test that implies that there is no difference. */
-static bool are_alike(const struct profile *a, const struct profile *b)
-{
-	enum knowledge knowledge =
-		a->knowledge < b->knowledge ? a->knowledge : b->knowledge;
-
-	if (a->count != b->count || a->numa_count != b->numa_count)
-		return false;
-	for (size_t i = 0; i < a->count; i++) {
-		const struct profile_part *x = &a->parts[i], *y = &b->parts[i];
-
-		if (x->slot != y->slot ||
-		    x->partner[knowledge] != y->partner[knowledge] ||
-		    strcmp(x->name, y->name) != 0)
-			return false;
-		for (enum fact fact = 0; fact < FACT_COUNT; fact++)
-			if (fact_differs(x, y, fact))
-				return false;
-	}
-	return true;
-}
-
-static size_t count_losses(const struct profile *usual,
-			   const struct profile *node)
-{
-	struct differences differences = {0};
-	size_t losses = 0;
-
-	differences_find(&differences, usual, node);
-	for (size_t i = 0; i < differences.count; i++)
-		losses += differences.items[i].is_loss;
-	differences_free(&differences);
-	return losses;
-}
-
-/* Drivers number their NICs in PCI order. */
-static size_t count_names_out_of_order(const struct profile *profile)
-{
-	const char *last = "";
-	size_t count = 0;
-
-	for (size_t i = 0; i < profile->count; i++) {
-		if (profile->parts[i].is_gpu)
-			continue;
-		count += strverscmp(last, profile->parts[i].name) > 0;
-		last = profile->parts[i].name;
-	}
-	return count;
-}
-
-static bool is_sounder(const struct profile *a, const struct profile *b)
-{
-	size_t of_a = count_losses(b, a), of_b = count_losses(a, b);
-
-	if (of_a != of_b)
-		return of_a < of_b;
-	return count_names_out_of_order(a) < count_names_out_of_order(b);
-}
-
-/*
- * A node that knows little is like several groups, so those that know most are
- * tried first, and each counts all the nodes that are like it.
- */
-static const struct profile *find_leader(const struct profile *const *nodes,
-					 size_t count)
-{
-	const struct profile *best = nodes[0];
-	size_t best_size = 0, tried = 0;
-	bool *grouped;
-
-	need_memory(ARRAY_NEW(grouped, count));
-	for (enum knowledge knowledge = KNOWLEDGE_COUNT; knowledge--;) {
-		for (size_t i = 0; i < count && tried < MAX_GROUPS_TRIED; i++) {
-			size_t size = 0;
-
-			if (grouped[i] || nodes[i]->knowledge != knowledge)
-				continue;
-			for (size_t j = 0; j < count; j++) {
-				bool alike = are_alike(nodes[i], nodes[j]);
-
-				grouped[j] |= alike;
-				size += alike;
-			}
-			if (size > best_size ||
-			    (size == best_size && is_sounder(nodes[i], best))) {
-				best = nodes[i];
-				best_size = size;
-			}
-			tried++;
-		}
-	}
-	free(grouped);
-	return best;
-}
+#include "compare/fleet.h"
 
 static int by_value(const void *a, const void *b)
 {
-	return COMPARE(*(const uint32_t *) a, *(const uint32_t *) b);
+	return COMPARE(*(const uint64_t *) a, *(const uint64_t *) b);
 }
 
-/* The commonest value that is known, and on a tie the better. */
-static uint32_t vote(const struct profile *const *nodes, size_t count,
-		     size_t part, enum fact fact)
+uint64_t vote(uint64_t *ballots, size_t count)
 {
-	size_t known = 0, run = 0, longest = 0;
-	uint32_t *values, winner = 0;
+	size_t run = 0, longest = 0;
+	uint64_t winner = 0;
 
-	need_memory(ARRAY_NEW(values, count));
-	for (size_t i = 0; i < count; i++)
-		if (nodes[i]->parts[part].facts[fact])
-			values[known++] = nodes[i]->parts[part].facts[fact];
-	qsort(values, known, sizeof(*values), by_value);
-	for (size_t i = 0; i < known; i++) {
-		run = i && values[i] == values[i - 1] ? run + 1 : 1;
-		if (run >= longest) {
+	qsort(ballots, count, sizeof(*ballots), by_value);
+	for (size_t i = 0; i < count; i++) {
+		run = i && ballots[i] == ballots[i - 1] ? run + 1 : 1;
+		if (ballots[i] && run >= longest) {
 			longest = run;
-			winner = values[i];
+			winner = ballots[i];
 		}
 	}
-	free(values);
 	return winner;
 }
 
-void usual_find(struct profile *usual, const struct profile *const *nodes,
-		size_t count)
+/* More cards are better, and then names in PCI order, as drivers give them. */
+static uint64_t layout_ballot(const struct member *member)
 {
-	const struct profile *leader = find_leader(nodes, count), **group;
-	size_t size = 0;
+	const struct profile *profile = &member->file->profile;
+	uint64_t in_order = 1;
+	const char *last = "";
+	uint32_t digest = 0;
 
-	need_memory(ARRAY_NEW(group, count));
-	for (size_t i = 0; i < count; i++)
-		if (are_alike(leader, nodes[i]))
-			group[size++] = nodes[i];
+	for (size_t i = 0; i < profile->count; i++) {
+		const char *name = part_fixed_name(&profile->parts[i]);
 
-	/* The group may know what its leader does not, as of an idle GPU. */
-	*usual = *leader;
-	usual->parts = need_memory(array_copy(leader->parts, leader->count,
-					      sizeof(*leader->parts)));
-	for (size_t part = 0; part < usual->count; part++)
-		for (enum fact fact = 0; fact < FACT_COUNT; fact++)
-			if (!usual->parts[part].facts[fact])
-				usual->parts[part].facts[fact] =
-					vote(group, size, part, fact);
-	free(group);
+		digest = digest_add(digest,
+				    profile->parts[i].slot + text_hash(name));
+		in_order += strverscmp(last, name) < 0;
+		last = *name ? name : last;
+	}
+	return (uint64_t) profile->count << 48 | in_order << 32 | digest;
+}
+
+/* Only a node with the usual cards and facts tells how they are dealt. */
+static uint64_t partners_ballot(const struct member *member)
+{
+	const struct profile *usual = member->match.usual,
+			     *node = member->match.node;
+	uint32_t digest = 0;
+
+	if (node->knowledge != usual->knowledge ||
+	    node->count != usual->count || member->match.in_place < node->count)
+		return 0;
+	for (size_t i = 0; i < node->count; i++) {
+		for (size_t fact = 0; fact < MAX_FACTS; fact++)
+			if (fact_differs(&usual->parts[i], &node->parts[i],
+					 fact))
+				return 0;
+		digest = digest_add(digest, (uint32_t) node->parts[i].partner);
+	}
+	return (uint64_t) digest + 1;
+}
+
+/* Of the winners, the first that knows most; NULL if nobody votes. */
+static const struct profile *elect(const struct kind *kind, uint64_t *ballots,
+				   uint64_t (*ballot)(const struct member *))
+{
+	const struct profile *best = NULL;
+	uint64_t winner;
+
+	for (size_t i = 0; i < kind->count; i++)
+		ballots[i] = ballot(&kind->members[i]);
+	winner = vote(ballots, kind->count);
+	for (size_t i = 0; winner && i < kind->count; i++) {
+		const struct profile *node = &kind->members[i].file->profile;
+
+		if ((!best || node->knowledge > best->knowledge) &&
+		    ballot(&kind->members[i]) == winner)
+			best = node;
+	}
+	return best;
+}
+
+/* The part is the usual one at that index, or with NO_PART the whole node. */
+static void vote_on_facts(const struct kind *kind, uint64_t *ballots,
+			  struct profile_part *usual, size_t at)
+{
+	const struct fact *facts = facts_of(usual->type);
+
+	for (size_t fact = 0; facts[fact].field; fact++) {
+		for (size_t i = 0; i < kind->count; i++) {
+			const struct match *match = &kind->members[i].match;
+			const struct profile_part *part =
+				at == NO_PART ? &match->node->node :
+						counterpart(match, at);
+
+			ballots[i] = fact_merit(&facts[fact],
+						part ? part->facts[fact] : 0);
+		}
+		usual->facts[fact] = fact_merit(
+			&facts[fact], (uint32_t) vote(ballots, kind->count));
+	}
+}
+
+void kind_find_usual(struct kind *kind)
+{
+	struct profile *usual = &kind->usual;
+	const struct profile *dealt;
+	uint64_t *ballots;
+
+	need_memory(ARRAY_NEW(ballots, kind->count));
+	*usual = *elect(kind, ballots, layout_ballot);
+	usual->parts = need_memory(
+		array_copy(usual->parts, usual->count, sizeof(*usual->parts)));
+	for (size_t i = 0; i < kind->count; i++)
+		kind->members[i].match =
+			match_make(usual, &kind->members[i].file->profile);
+
+	vote_on_facts(kind, ballots, &usual->node, NO_PART);
+	for (size_t at = 0; at < usual->count; at++)
+		vote_on_facts(kind, ballots, &usual->parts[at], at);
+	dealt = elect(kind, ballots, partners_ballot);
+	for (size_t at = 0; dealt && at < usual->count; at++)
+		usual->parts[at].partner = dealt->parts[at].partner;
+	free(ballots);
 }

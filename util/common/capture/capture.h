@@ -4,6 +4,7 @@
 #define NICAFF_UTIL_COMMON_CAPTURE_CAPTURE_H
 
 #include "base/file.h"
+#include "base/text.h"
 #include "model/fields.h"
 
 #define CAPTURE_FORMAT "nicaff-capture"
@@ -31,7 +32,7 @@ struct capture_error {
 int capture_parse(struct file_text *text, struct machine *machine,
 		  struct process *process, struct capture_error *error);
 
-/* "-" is standard input. */
+/* "-" is standard input.  The file may be gzipped. */
 int capture_load(const char *path, struct machine *machine,
 		 struct process *process, struct capture_error *error);
 
@@ -40,6 +41,9 @@ int capture_load(const char *path, struct machine *machine,
  * capture has a number in its place.  Empty if there is none.
  */
 struct span hardware_address_in(const char *name);
+
+/* As in "15b3:1021". */
+struct sentence model_text(uint32_t model);
 
 /* Without whatever would identify the machine.  The caller frees it. */
 char *capture_text(const struct machine *machine, const struct process *process,

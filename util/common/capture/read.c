@@ -9,6 +9,7 @@
 #include <unistd.h>
 #include <jansson.h>
 #include <rdma/fi_errno.h>
+#include <zlib.h>
 
 #include "base/encoding.h"
 #include "base/text.h"
@@ -16,6 +17,8 @@
 #include "common/fatal.h"
 
 #define QUOTED_FORMAT "\"" CAPTURE_FORMAT "\""
+#define GZIP_MAGIC "\x1f\x8b"
+#define GZIP_WRAPPER 16 /* see inflateInit2() */
 
 /* The first fault stands, and every function below is harmless after it. */
 struct parser {
@@ -334,6 +337,27 @@ int capture_parse(struct file_text *text, struct machine *machine,
 	return parser.ret;
 }
 
+/* Returns 0, -EFBIG, or -EBADMSG for damaged data. */
+static int gunzip(struct file_text *text)
+{
+	z_stream stream = {.next_in = (Bytef *) text->data,
+			   .avail_in = (uInt) text->len,
+			   .avail_out = CAPTURE_MAX_MIB << 20};
+	char *data = need_memory(malloc(stream.avail_out + 1));
+	int ret;
+
+	stream.next_out = (Bytef *) data;
+	if (inflateInit2(&stream, MAX_WBITS + GZIP_WRAPPER))
+		need_memory(NULL);
+	ret = inflate(&stream, Z_FINISH);
+	inflateEnd(&stream);
+	free(text->data);
+	*text = (struct file_text){data, stream.total_out};
+	if (ret == Z_STREAM_END)
+		return 0;
+	return stream.avail_out ? -EBADMSG : -EFBIG;
+}
+
 int capture_load(const char *path, struct machine *machine,
 		 struct process *process, struct capture_error *error)
 {
@@ -346,10 +370,15 @@ int capture_load(const char *path, struct machine *machine,
 
 	if (fd >= 0 && !is_stdin)
 		close(fd);
+	if (!ret && text.len > 2 && !memcmp(text.data, GZIP_MAGIC, 2))
+		ret = gunzip(&text);
 	if (ret) {
+		free(text.data);
 		error->guess = GUESS_NOTHING;
 		snprintf(error->text, sizeof(error->text), "%s",
-			 file_error(ret, CAPTURE_MAX_MIB).text);
+			 ret == -EBADMSG ?
+				 "truncated or damaged gzip data" :
+				 file_error(ret, CAPTURE_MAX_MIB).text);
 		return is_resource_error(ret) ? ret : -FI_EINVAL;
 	}
 	ret = capture_parse(&text, machine, process, error);

@@ -7,6 +7,7 @@
 #include "common/capture/capture.h"
 #include "common/capture/subnets.h"
 #include "common/fatal.h"
+#include "common/json.h"
 #include "common/text.h"
 
 #define MAC_DIGITS 12
@@ -42,17 +43,15 @@ static json_t *name_json(struct writer *writer, const char *name)
 
 	for (; (address = hardware_address_in(name)).len;
 	     name = address.text + address.len) {
-		json_int_t next =
-			(json_int_t) json_object_size(writer->numbers);
+		json_t *next = json_integer(
+			(json_int_t) json_object_size(writer->numbers));
 
 		span_copy(address, key, sizeof(key));
-		if (!json_object_get(writer->numbers, key))
-			set(writer->numbers, key, json_integer(next));
 		text_append(masked, sizeof(masked), "%.*s%0*lld",
 			    (int) (address.text - name), name,
 			    (int) address.len,
 			    json_integer_value(
-				    json_object_get(writer->numbers, key)));
+				    json_entry(writer->numbers, key, next)));
 	}
 	text_append(masked, sizeof(masked), "%s", name);
 	return json_of_name(masked);
@@ -74,11 +73,9 @@ static json_t *link_json(const struct pcie_link *link)
 			   json_null();
 }
 
-static json_t *model_json(uint32_t model)
+struct sentence model_text(uint32_t model)
 {
-	return model ? json_sprintf("%04x:%04x", model >> 16,
-				    model & UINT16_MAX) :
-		       json_null();
+	return sentence("%04x:%04x", model >> 16, model & UINT16_MAX);
 }
 
 static json_t *path_json(const struct place *place)
@@ -136,7 +133,10 @@ static json_t *value_json(struct writer *writer, const struct field *field,
 	case FIELD_WORD:
 		return json_string(field->words[field_get(field, value)]);
 	case FIELD_MODEL:
-		return model_json(*(const uint32_t *) value);
+		return field_get(field, value) ?
+			       json_string(model_text(*(const uint32_t *) value)
+						   .text) :
+			       json_null();
 	case FIELD_PCI:
 		return json_of_pci(field_get(field, value));
 	case FIELD_PREFIX:
@@ -178,8 +178,8 @@ static json_t *list_json(struct writer *writer, const struct field *field,
 		json_t *item = value_json(writer, field, record,
 					  items + i * field->size);
 
-		if (!json_is_null(item) && json_array_append_new(list, item))
-			need_memory(NULL);
+		if (!json_is_null(item))
+			json_append(list, item);
 	}
 	return list;
 }

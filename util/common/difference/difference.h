@@ -1,64 +1,62 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* How a node differs from the usual one, for compare and check --expect. */
+/*
+ * How a node differs from the usual one, for compare and check --expect.  The
+ * differences are a JSON array of {id, problem, cost, loss}, as compare prints
+ * them.  What either side does not know is no difference.
+ */
 #ifndef NICAFF_UTIL_COMMON_DIFFERENCE_DIFFERENCE_H
 #define NICAFF_UTIL_COMMON_DIFFERENCE_DIFFERENCE_H
 
-#include "base/text.h"
 #include "common/difference/match.h"
-
-enum difference_id {
-	DIFFERENCE_MISSING_GPU,
-	DIFFERENCE_MISSING_NIC,
-	DIFFERENCE_EXTRA_GPU,
-	DIFFERENCE_EXTRA_NIC,
-	DIFFERENCE_SLOT,
-	DIFFERENCE_MODEL,
-	DIFFERENCE_STATE,
-	DIFFERENCE_LINK_LAYER,
-	DIFFERENCE_SPEED,
-	DIFFERENCE_ADDRESS,
-	DIFFERENCE_PCIE,
-	DIFFERENCE_SWAPPED_NAMES,
-	DIFFERENCE_NAMES,
-	DIFFERENCE_NIC,
-	DIFFERENCE_RAIL,
-	DIFFERENCE_NUMA,
-	DIFFERENCE_OTHER_KIND,
-	DIFFERENCE_ID_COUNT,
-};
+#include "common/json.h"
+#include "config/overrides.h"
 
 struct difference_kind {
-	const char *id, *remedy;
+	const char *id;
+	const char
+		*effect; /* on a GPU or the node; NULL for a share of a link */
+	const char *remedy;
 };
 
-extern const struct difference_kind difference_kinds[DIFFERENCE_ID_COUNT];
+/* NULL for an unknown id. */
+const struct difference_kind *difference_kind(const char *id);
 
-struct difference {
-	enum difference_id id;
-	bool is_loss; /* else the node is no worse for it */
-	char *problem;
-	char *cost; /* may be empty */
+void difference_add(json_t *differences, const char *id, bool is_loss,
+		    const char *cost, struct sentence problem);
+
+/* All but those of the rails. */
+json_t *differences_find(const struct match *match);
+
+/* The node's subnet in the place of a usual NIC that is a rail, or NULL. */
+const char *rail_at(const struct match *match, size_t place,
+		    enum rail_sign sign);
+
+/* How much another node's subnets say of what this one's should be. */
+enum rails_trust {
+	TRUST_PLACES,  /* a subnet that it has belongs on that rail */
+	TRUST_IF_NEAR, /* all of them, if the two share at least half */
+	TRUST_ALL,
 };
 
-struct differences {
-	struct difference *items;
-	size_t count;
-};
+/* Both are matches with one usual node. */
+void differences_add_rails(json_t *differences, const struct match *match,
+			   const struct match *peer, enum rail_sign sign,
+			   enum rails_trust trust);
 
-/* Appends them.  What either profile does not know is no difference. */
-void differences_find(struct differences *differences,
-		      const struct profile *usual, const struct profile *node);
+/*
+ * From the nearest of the good nodes that are of the node's kind, whose index
+ * goes to *nearest.  NULL if none is.
+ */
+json_t *differences_from_nearest(const struct profile *const *good,
+				 size_t count, const struct profile *node,
+				 size_t *nearest);
 
-void difference_add(struct differences *differences, enum difference_id id,
-		    bool is_loss, const char *cost, const char *fmt, ...)
-	PRINTF_LIKE(5, 6);
-void differences_free(struct differences *differences);
-
-struct difference_text {
-	char text[512];
-};
-
-/* "problem; cost" */
-struct difference_text difference_text(const struct difference *difference);
+/*
+ * The same for the capture or the folder at path; none for a machine without
+ * NICs.  Exits with EXIT_USAGE if the capture of its kind may be unreadable.
+ */
+json_t *differences_from_expected(const char *path,
+				  const struct machine *machine,
+				  const struct overrides *overrides);
 
 #endif

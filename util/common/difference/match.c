@@ -5,6 +5,7 @@
  * aligns lines, and addresses and names only break ties.
  */
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/array.h"
 #include "common/difference/match.h"
@@ -15,32 +16,28 @@
 
 #define PORTS_OF_A_CARD 2
 
-static bool in_like_slots(const struct profile_part *a,
-			  const struct profile_part *b)
-{
-	return a->is_gpu == b->is_gpu && a->slot == b->slot;
-}
-
 static bool have_one_name(const struct profile_part *a,
 			  const struct profile_part *b)
 {
-	return !a->is_gpu && !b->is_gpu && !strcmp(a->name, b->name);
+	return !strcmp(a->name, b->name) && *part_fixed_name(a);
 }
 
-static bool may_be_one_card(const struct profile_part *a,
-			    const struct profile_part *b)
+static bool may_be_one_model(const struct profile_part *a,
+			     const struct profile_part *b)
 {
-	return a->is_gpu == b->is_gpu && !fact_differs(a, b, FACT_MODEL) &&
-	       !fact_differs(a, b, FACT_LINK_LAYER);
+	return !part_model(a) || !part_model(b) ||
+	       part_model(a) == part_model(b);
 }
 
-static uint32_t score(const struct profile_part *a,
-		      const struct profile_part *b)
+static uint32_t score(const struct match *match, size_t usual, size_t node)
 {
-	if (!in_like_slots(a, b))
+	const struct profile_part *a = &match->usual->parts[usual],
+				  *b = &match->node->parts[node];
+
+	if (a->type != b->type || a->slot != b->slot)
 		return 0;
 	return PAIR_SCORE + 4 * (a->root == b->root) +
-	       2 * (a->addr == b->addr) + have_one_name(a, b);
+	       2 * (a->addr == b->addr) + !strcmp(a->name, b->name);
 }
 
 static void pair(struct match *match, size_t usual, size_t node)
@@ -49,41 +46,24 @@ static void pair(struct match *match, size_t usual, size_t node)
 	match->in_usual[node] = usual;
 }
 
-static bool have_like_slots(const struct profile *a, const struct profile *b)
+static void align(struct match *match)
 {
-	bool alike = a->count == b->count;
+	size_t rows = match->usual->count, columns = match->node->count;
+	size_t width = columns + 1;
+	uint32_t *best; /* for the rest of both lists, from each two places */
 
-	for (size_t i = 0; alike && i < a->count; i++)
-		alike = in_like_slots(&a->parts[i], &b->parts[i]);
-	return alike;
-}
-
-static uint32_t greater(uint32_t a, uint32_t b)
-{
-	return a > b ? a : b;
-}
-
-static void align(struct match *match, const struct profile *usual,
-		  const struct profile *node)
-{
-	size_t width = node->count + 1;
-	uint32_t
-		*best; /* for the rest of both lists, from each two places on */
-
-	need_memory(ARRAY_NEW(best, (usual->count + 1) * width));
-	for (size_t i = usual->count; i--;) {
-		for (size_t j = node->count; j--;) {
+	need_memory(ARRAY_NEW(best, (rows + 1) * width));
+	for (size_t i = rows; i--;) {
+		for (size_t j = columns; j--;) {
 			uint32_t *cell = &best[i * width + j];
+			uint32_t paired = cell[width + 1] + score(match, i, j);
 
-			*cell = greater(greater(cell[1], cell[width]),
-					cell[width + 1] +
-						score(&usual->parts[i],
-						      &node->parts[j]));
+			*cell = MAX(MAX(cell[1], cell[width]), paired);
 		}
 	}
-	for (size_t i = 0, j = 0; i < usual->count && j < node->count;) {
+	for (size_t i = 0, j = 0; i < rows && j < columns;) {
 		const uint32_t *cell = &best[i * width + j];
-		uint32_t gain = score(&usual->parts[i], &node->parts[j]);
+		uint32_t gain = score(match, i, j);
 
 		if (gain && *cell == cell[width + 1] + gain) {
 			pair(match, i++, j++);
@@ -97,101 +77,91 @@ static void align(struct match *match, const struct profile *usual,
 	free(best);
 }
 
-static void pair_the_rest(struct match *match, const struct profile *usual,
-			  const struct profile *node,
-			  bool (*belong)(const struct profile_part *a,
-					 const struct profile_part *b))
+static void pair_moved_cards(struct match *match,
+			     bool (*belong)(const struct profile_part *a,
+					    const struct profile_part *b))
 {
+	const struct profile *usual = match->usual, *node = match->node;
+
 	for (size_t i = 0; i < usual->count; i++)
 		for (size_t j = 0;
 		     match->in_node[i] == NO_PART && j < node->count; j++)
 			if (match->in_usual[j] == NO_PART &&
+			    usual->parts[i].type == node->parts[j].type &&
 			    belong(&usual->parts[i], &node->parts[j]))
 				pair(match, i, j);
 }
 
-static size_t *new_indexes(size_t count)
+struct match match_make(const struct profile *usual, const struct profile *node)
 {
-	size_t *indexes;
+	struct match match = {.usual = usual, .node = node};
+	size_t count = usual->count + node->count, alike = 0;
 
-	need_memory(ARRAY_NEW(indexes, count));
+	need_memory(ARRAY_NEW(match.in_node, count));
+	match.in_usual = match.in_node + usual->count;
 	for (size_t i = 0; i < count; i++)
-		indexes[i] = NO_PART;
-	return indexes;
-}
+		match.in_node[i] = NO_PART;
 
-void match_make(struct match *match, const struct profile *usual,
-		const struct profile *node)
-{
-	*match = (struct match){.in_node = new_indexes(usual->count),
-				.in_usual = new_indexes(node->count)};
-	if (have_like_slots(usual, node)) {
-		for (; match->in_place < node->count; match->in_place++)
-			pair(match, match->in_place, match->in_place);
-		return;
+	/* Most nodes need no search. */
+	while (usual->count == node->count && alike < node->count &&
+	       score(&match, alike, alike))
+		alike++;
+	if (2 * alike == count) {
+		for (; match.in_place < alike; match.in_place++)
+			pair(&match, match.in_place, match.in_place);
+		return match;
 	}
-	align(match, usual, node);
-
-	/* These have moved. */
-	pair_the_rest(match, usual, node, have_one_name);
-	pair_the_rest(match, usual, node, may_be_one_card);
+	align(&match);
+	pair_moved_cards(&match, have_one_name);
+	pair_moved_cards(&match, may_be_one_model);
+	return match;
 }
 
 void match_free(struct match *match)
 {
 	free(match->in_node);
-	free(match->in_usual);
+}
+
+const struct profile_part *counterpart(const struct match *match, size_t usual)
+{
+	return usual == NO_PART || match->in_node[usual] == NO_PART ?
+		       NULL :
+		       &match->node->parts[match->in_node[usual]];
 }
 
 /* One card of another model among several is a replacement. */
-static bool has_other_models(const struct match *match, const struct profile *a,
-			     const struct profile *b, bool gpus)
+static bool has_other_models(const struct match *match, enum part_type type)
 {
-	size_t cards = 0, others = 0;
+	size_t same = 0, others = 0, missing = 0, extra = 0;
 	pci_addr_t last = PCI_NONE;
 
-	for (size_t i = 0; i < a->count; i++) {
-		const struct profile_part *part = &a->parts[i];
+	for (size_t i = 0; i < match->usual->count; i++) {
+		const struct profile_part *part = &match->usual->parts[i];
 
-		if (part->is_gpu != gpus || match->in_node[i] == NO_PART ||
-		    pci_card(part->addr) == last)
+		if (part->type != type || pci_card(part->addr) == last)
 			continue;
 		last = pci_card(part->addr);
-		cards++;
-		others += fact_differs(part, &b->parts[match->in_node[i]],
-				       FACT_MODEL);
+		if (!counterpart(match, i))
+			missing++;
+		else if (may_be_one_model(part, counterpart(match, i)))
+			same++;
+		else
+			others++;
 	}
-	return others > 1 || (others && cards == 1);
-}
-
-static bool share_a_model(const struct profile *a, const struct profile *b,
-			  bool gpus)
-{
-	size_t pairs = 0;
-
-	for (size_t i = 0; i < a->count; i++) {
-		for (size_t j = 0; a->parts[i].is_gpu == gpus && j < b->count;
-		     j++) {
-			if (b->parts[j].is_gpu != gpus)
-				continue;
-			if (!fact_differs(&a->parts[i], &b->parts[j],
-					  FACT_MODEL))
-				return true;
-			pairs++;
-		}
-	}
-	return !pairs;
+	for (size_t i = 0; i < match->node->count; i++)
+		extra += match->node->parts[i].type == type &&
+			 match->in_usual[i] == NO_PART;
+	return others > 1 || (!same && (others || (missing && extra)));
 }
 
 /*
  * Failures take cards away, and a repair may move one.  But many a small server
  * fits into a large one, so that one must be nearly full or have its roots.
  */
-static bool have_one_layout(const struct match *match, const struct profile *a,
-			    const struct profile *b)
+static bool have_one_layout(const struct match *match)
 {
-	size_t fewer = a->count < b->count ? a->count : b->count;
-	size_t more = a->count + b->count - fewer, on_same_root = 0;
+	const struct profile *a = match->usual, *b = match->node;
+	size_t fewer = MIN(a->count, b->count), on_same_root = 0;
 
 	/* A server that has lost every GPU still has the same NICs. */
 	if (!a->gpu_count != !b->gpu_count)
@@ -201,25 +171,16 @@ static bool have_one_layout(const struct match *match, const struct profile *a,
 	    2 * match->in_place < fewer)
 		return false;
 	for (size_t i = 0; i < a->count; i++)
-		on_same_root +=
-			match->in_node[i] != NO_PART &&
-			a->parts[i].root == b->parts[match->in_node[i]].root;
-	return 4 * match->in_place >= 3 * more ||
+		on_same_root += counterpart(match, i) &&
+				counterpart(match, i)->root == a->parts[i].root;
+	return 4 * match->in_place >= 3 * MAX(a->count, b->count) ||
 	       on_same_root >= match->in_place;
 }
 
-bool profiles_are_of_a_kind(const struct profile *a, const struct profile *b)
+bool match_is_of_a_kind(const struct match *match)
 {
-	struct match match;
-	bool alike;
-
-	if ((a->gpu_count && b->gpu_count && a->vendor != b->vendor) ||
-	    !share_a_model(a, b, true) || !share_a_model(a, b, false))
-		return false;
-	match_make(&match, a, b);
-	alike = have_one_layout(&match, a, b) &&
-		!has_other_models(&match, a, b, true) &&
-		!has_other_models(&match, a, b, false);
-	match_free(&match);
-	return alike;
+	return (!match->usual->gpu_count || !match->node->gpu_count ||
+		match->usual->vendor == match->node->vendor) &&
+	       have_one_layout(match) && !has_other_models(match, TYPE_GPU) &&
+	       !has_other_models(match, TYPE_NIC);
 }

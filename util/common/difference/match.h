@@ -5,18 +5,23 @@
 
 #include "common/difference/profile.h"
 
-/* Indexes into the other profile's parts, or NO_PART. */
 struct match {
+	const struct profile *usual, *node;
+
+	/* Indexes into the other profile's parts, or NO_PART. */
 	size_t *in_node;  /* for each of the usual parts */
 	size_t *in_usual; /* for each of the node's */
 	size_t in_place;  /* how many pairs are in like slots, and in order */
 };
 
-void match_make(struct match *match, const struct profile *usual,
-		const struct profile *node);
+struct match match_make(const struct profile *usual,
+			const struct profile *node);
 void match_free(struct match *match);
 
+/* The node's part in a usual one's place, or NULL. */
+const struct profile_part *counterpart(const struct match *match, size_t usual);
+
 /* Whether they are builds of one design, whatever has failed in either. */
-bool profiles_are_of_a_kind(const struct profile *a, const struct profile *b);
+bool match_is_of_a_kind(const struct match *match);
 
 #endif

@@ -1,130 +1,219 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-#include <endian.h>
+#include <assert.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "base/array.h"
+#include "common/capture/capture.h"
 #include "common/capture/subnets.h"
 #include "common/difference/profile.h"
 #include "common/fatal.h"
 #include "policy/plan.h"
 #include "read/pci/health.h"
 
-#define LANE_BITS 8
 #define DEVICE_AND_FUNCTION 0xff
 
-struct pcie_link uplink_of_fact(uint32_t fact)
+/* An idle GPU may narrow its link, but fewer lanes than this are a fault. */
+#define IDLE_MIN_LANES 4
+
+static size_t list_facts(struct fact *facts, size_t count,
+			 const struct field *rows, const struct field *within)
 {
-	return (struct pcie_link){fact >> LANE_BITS,
-				  fact & ((1 << LANE_BITS) - 1)};
+	for (const struct field *row = rows; row->key; row++) {
+		struct fact fact = {row, within,
+				    (within ? within->offset : 0) +
+					    (row->max_count ?
+						     row->count_offset :
+						     row->offset),
+				    false};
+
+		if (row->type == FIELD_RECORD && !row->max_count)
+			count = list_facts(facts, count, row->rows, row);
+		if (!row->compared)
+			continue;
+		assert(count + 2 <= MAX_FACTS);
+		facts[count++] = fact;
+		fact.is_lanes = true;
+		if (row->type == FIELD_LINK)
+			facts[count++] = fact;
+	}
+	return count;
 }
 
-static void describe_place(struct profile_part *part,
-			   const struct machine *machine)
+const struct fact *facts_of(enum part_type type)
 {
-	const struct device *device = machine_device(machine, part->addr);
+	static const struct field *const tables[TYPE_COUNT] = {
+		nic_fields, gpu_fields, machine_fields};
+	static struct fact facts[TYPE_COUNT][MAX_FACTS + 1];
+
+	if (!facts[type]->field)
+		list_facts(facts[type], 0, tables[type], NULL);
+	return facts[type];
+}
+
+static uint32_t read_fact(const struct fact *fact, const void *value)
+{
+	const struct pcie_link *link = value;
+
+	if (fact->field->max_count)
+		return (uint32_t) * (const size_t *) value;
+	if (fact->field->type == FIELD_LINK)
+		return fact->is_lanes ? link->lanes : link->mts;
+	return (uint32_t) field_get(fact->field, value) +
+	       (fact->field->type == FIELD_FLAG); /* false is known */
+}
+
+static void read_facts(struct profile_part *part, const void *record)
+{
+	const struct fact *facts = facts_of(part->type);
+
+	for (size_t i = 0; facts[i].field; i++)
+		part->facts[i] = read_fact(&facts[i], (const char *) record +
+							      facts[i].offset);
+}
+
+bool fact_differs(const struct profile_part *a, const struct profile_part *b,
+		  size_t fact)
+{
+	return a->facts[fact] && b->facts[fact] &&
+	       a->facts[fact] != b->facts[fact];
+}
+
+uint32_t fact_merit(const struct fact *fact, uint32_t value)
+{
+	return fact->field->compared == LESS_IS_BETTER ? 0 - value : value;
+}
+
+uint32_t part_model(const struct profile_part *part)
+{
+	size_t i = 0;
+
+	while (facts_of(part->type)[i].field->type != FIELD_MODEL)
+		i++;
+	return part->facts[i];
+}
+
+const char *part_fixed_name(const struct profile_part *part)
+{
+	return part->type == TYPE_GPU || hardware_address_in(part->name).len ?
+		       "" :
+		       part->name;
+}
+
+static struct profile_part *add_part(struct profile *profile,
+				     enum part_type type, pci_addr_t addr,
+				     const struct machine *machine)
+{
+	const struct device *device = machine_device(machine, addr);
 	const struct place *place = device && device->live.depth ?
 					    &device->live :
-					    machine_place(machine, part->addr);
-	char path[3 * (PLACE_MAX_DEPTH + 1)] = "";
+					    machine_place(machine, addr);
+	struct profile_part *part = &profile->parts[profile->count++];
 
-	part->root = place->depth ? place->path[0] : PCI_NONE;
+	*part = (struct profile_part){.type = type,
+				      .addr = addr,
+				      .root = place->depth ? place->path[0] :
+							     PCI_NONE,
+				      .slot = addr & DEVICE_AND_FUNCTION,
+				      .partner = NO_PART};
 	for (size_t i = 1; i < place->depth; i++)
-		text_append(
-			path, sizeof(path), "%x/",
-			(unsigned int) (place->path[i] & DEVICE_AND_FUNCTION));
-	text_append(path, sizeof(path), "%x",
-		    (unsigned int) (part->addr & DEVICE_AND_FUNCTION));
-	part->slot = text_hash(path);
+		part->slot = digest_add(part->slot,
+					place->path[i] & DEVICE_AND_FUNCTION);
+	return part;
 }
 
-/* Of an idle GPU's link, only a full width is a fact. */
-static void describe_links(struct profile_part *part, struct pcie_link link,
-			   struct pcie_link max, const struct uplink *uplink)
+static void forget_idle_link(struct pcie_link *link, struct pcie_link max)
 {
-	bool idle = link_health(link, max, part->is_gpu) == LINK_IDLE;
-
-	part->facts[FACT_PCIE_MTS] = idle ? 0 : link.mts;
-	part->facts[FACT_PCIE_LANES] =
-		idle && link.lanes < max.lanes ? 0 : link.lanes;
-	part->uplink = uplink->bridge;
-	if (link_health(uplink->link, uplink->max_link, part->is_gpu) !=
-	    LINK_IDLE)
-		part->facts[FACT_UPLINK] =
-			uplink->link.mts << LANE_BITS | uplink->link.lanes;
+	if (link_health(*link, max, true) != LINK_IDLE)
+		return;
+	link->mts = 0;
+	if (link->lanes < max.lanes && link->lanes >= IDLE_MIN_LANES)
+		link->lanes = 0;
 }
 
-static void describe_rails(struct profile_part *part,
-			   const struct machine *machine, const struct nic *nic)
+static void add_gpu(struct profile *profile, const struct machine *machine,
+		    struct gpu gpu)
 {
-	struct subnet *lowest = &part->rails[BY_IP_SUBNET], subnet;
-	uint64_t prefix = htobe64(nic->gid_prefix);
+	struct profile_part *part =
+		add_part(profile, TYPE_GPU, gpu.addr, machine);
+
+	snprintf(part->name, sizeof(part->name), "GPU %zu",
+		 profile->gpu_count++);
+	part->inaccessible = gpu.inaccessible;
+	part->uplink = gpu.uplink.bridge;
+	profile->vendor = gpu.vendor;
+	forget_idle_link(&gpu.link, gpu.max_link);
+	forget_idle_link(&gpu.uplink.link, gpu.uplink.max_link);
+	read_facts(part, &gpu);
+}
+
+static void read_rails(struct profile_part *part, const struct machine *machine,
+		       const struct nic *nic)
+{
+	struct subnet lowest = {0}, subnet;
 
 	for (size_t i = 0; i < nic->subnet_count; i++)
 		if (subnet_of_network(&nic->subnets[i], &subnet) &&
-		    (!lowest->family || subnet_compare(&subnet, lowest) < 0))
-			*lowest = subnet;
+		    (!lowest.family || subnet_compare(&subnet, &lowest) < 0))
+			lowest = subnet;
+	if (lowest.family)
+		part->rails[BY_IP_SUBNET] =
+			need_memory(strdup(subnet_text(&lowest).text));
 
 	/* A port gets its prefix from the subnet manager, once it is up. */
-	if (nic->link_layer != LINK_INFINIBAND || !nic->up || !prefix ||
-	    machine->prefixes_numbered)
-		return;
-	part->rails[BY_IB_PREFIX] =
-		(struct subnet){.family = AF_INET6, .prefix = 64};
-	memcpy(part->rails[BY_IB_PREFIX].address, &prefix, sizeof(prefix));
+	if (nic->link_layer == LINK_INFINIBAND && nic->up && nic->gid_prefix &&
+	    !machine->prefixes_numbered)
+		part->rails[BY_IB_PREFIX] = need_memory(
+			strdup(sentence("%016" PRIx64, nic->gid_prefix).text));
 }
 
-/* What the hardware says, whatever a setting puts in its place. */
-static uint32_t measured_mbps(struct nic nic, enum knowledge knowledge)
+/* Leaves the speed that the hardware gives, and the bond's live members. */
+static void measure_port(struct nic *nic)
 {
-	nic.override_mbps = 0;
-	if (knowledge == FIRST_RELEASE)
-		nic.interface_mbps = 0;
-	return (uint32_t) nic_mbps(&nic);
+	size_t members_up = 0;
+
+	nic->override_mbps = 0;
+	if (nic->rate_mbps == PLACEHOLDER_MBPS && !nic->interface_mbps &&
+	    nic->link_layer == LINK_ETHERNET)
+		nic->rate_mbps = 0;
+	nic->rate_mbps = nic_mbps(nic);
+	for (size_t i = 0; i < nic->bond.member_count; i++)
+		members_up += nic->bond.members[i].up;
+	nic->bond.member_count = members_up;
 }
 
-static enum knowledge knowledge_of(const struct nic *nic)
+static void add_nic(struct profile *profile, const struct machine *machine,
+		    const struct nic *nic)
 {
-	return nic->model || nic->address ? EVERY_FACT : FIRST_RELEASE;
-}
+	struct profile_part *part =
+		add_part(profile, TYPE_NIC, nic->addr, machine);
 
-static void describe_nic(struct profile_part *part,
-			 const struct machine *machine, const struct nic *nic)
-{
-	uint32_t *facts = part->facts;
+	/* A port that is out of use tells of its card alone. */
+	struct nic known = {.model = nic->model};
+
+	if (!nic->excluded && nic->up) {
+		known = *nic;
+		measure_port(&known);
+	} else if (!nic->excluded) {
+		known.link_layer = nic->link_layer;
+		known.link = nic->link;
+		known.uplink = nic->uplink;
+	}
+	if (machine_gpu(machine, nic->addr))
+		known.link = known.uplink.link = (struct pcie_link){0};
+	read_facts(part, &known);
+	if (!nic->excluded)
+		read_rails(part, machine, nic);
 
 	memcpy(part->name, nic->name, sizeof(part->name));
-	part->addr = nic->addr;
-	facts[FACT_MODEL] = nic->model;
-	facts[FACT_STATE] = nic->excluded ? STATE_EXCLUDED :
-			    nic->up	  ? STATE_UP :
-					    STATE_DOWN;
-	if (nic->excluded)
-		return;
-	facts[FACT_LINK_LAYER] = nic->link_layer;
-	if (!machine_gpu(machine, nic->addr))
-		describe_links(part, nic->link, nic->max_link, &nic->uplink);
-	describe_rails(part, machine, nic);
-	if (!nic->up)
-		return;
-	facts[FACT_RATE] = measured_mbps(*nic, FIRST_RELEASE);
-	if (knowledge_of(nic) == EVERY_FACT)
-		facts[FACT_MBPS] = measured_mbps(*nic, EVERY_FACT);
-	facts[FACT_ADDRESS] = nic->address;
-	facts[FACT_MEMBERS_UP] = nic->bond.member_count > 0;
-	for (size_t i = 0; i < nic->bond.member_count; i++)
-		facts[FACT_MEMBERS_UP] += nic->bond.members[i].up;
-}
+	part->excluded = nic->excluded;
+	part->inaccessible = nic->inaccessible;
+	part->uplink = nic->uplink.bridge;
 
-static void describe_gpu(struct profile_part *part,
-			 const struct machine *machine, const struct gpu *gpu)
-{
-	snprintf(part->name, sizeof(part->name), "GPU %td",
-		 gpu - machine->gpus);
-	part->is_gpu = true;
-	part->addr = gpu->addr;
-	part->facts[FACT_MODEL] = gpu->model;
-	describe_links(part, gpu->link, gpu->max_link, &gpu->uplink);
+	/* Release 0.2 added the model, and 0.3 the card's link. */
+	profile->knowledge |= (nic->model != 0) | (nic->card_link.mts != 0)
+							  << 1;
 }
 
 /* Virtual functions come and go with jobs, so their port stands for them. */
@@ -134,7 +223,8 @@ static const struct nic *port_of(const struct machine *machine,
 	for (size_t i = 0; nic->addr != nic->physfn && i < machine->nic_count;
 	     i++)
 		if (machine->nics[i].addr == nic->physfn &&
-		    nics_share_phys_port(&machine->nics[i], nic))
+		    machine->nics[i].physfn == nic->physfn &&
+		    machine->nics[i].port == nic->port)
 			return &machine->nics[i];
 	return nic;
 }
@@ -145,177 +235,112 @@ static int by_place(const void *left, const void *right)
 
 	if (a->addr != b->addr)
 		return COMPARE(a->addr, b->addr);
-	return a->is_gpu != b->is_gpu ? COMPARE(a->is_gpu, b->is_gpu) :
-					strverscmp(a->name, b->name);
+	return a->type != b->type ? COMPARE(a->type, b->type) :
+				    strverscmp(a->name, b->name);
 }
 
-static size_t index_of_nic(const struct profile *profile,
-			   const struct machine *machine, const struct nic *nic)
+static struct profile_part *find_port(const struct profile *profile,
+				      const struct nic *port)
 {
-	const struct nic *port = port_of(machine, nic);
 	struct profile_part key = {.addr = port->addr};
-	const struct profile_part *found;
 
 	memcpy(key.name, port->name, sizeof(key.name));
-	found = bsearch(&key, profile->parts, profile->count, sizeof(key),
-			by_place);
-	return (size_t) (found - profile->parts);
+	return bsearch(&key, profile->parts, profile->count, sizeof(key),
+		       by_place);
 }
 
-/* As a process that may open everything would see it.  It shares the rest. */
-static struct machine copy_for_planning(const struct machine *machine,
-					enum knowledge knowledge)
-{
-	struct machine copy = *machine;
-
-	copy.nics = need_memory(array_copy(machine->nics, machine->nic_count,
-					   sizeof(struct nic)));
-	for (struct nic *nic = copy.nics; nic < copy.nics + copy.nic_count;
-	     nic++) {
-		nic->inaccessible = nic->not_in_provider = false;
-		if (knowledge == EVERY_FACT)
-			continue;
-		nic->interface_mbps = nic->model = 0;
-		nic->data_direct = PCI_NONE;
-		nic->default_route = false;
-		nic->network_named = NOT_NAMED;
-	}
-	return copy;
-}
-
-static void find_partners(struct profile *profile,
-			  const struct machine *machine,
-			  enum knowledge knowledge)
+/* By auto, for a process that may open everything. */
+static void find_partners(struct profile *profile, struct machine machine)
 {
 	static const struct process process = {.local_rank = UNKNOWN};
 	static const struct config config;
-	struct machine copy = copy_for_planning(machine, knowledge);
-	struct profile_part *parts = profile->parts;
-	const struct nic_ranking *ranking;
 	struct plan plan;
 
+	machine.nics = need_memory(array_copy(machine.nics, machine.nic_count,
+					      sizeof(struct nic)));
+	for (size_t i = 0; i < machine.nic_count; i++)
+		machine.nics[i].inaccessible = machine.nics[i].not_in_provider =
+			false;
 	need_resources(
-		plan_make(&plan, (struct plan_input){.machine = &copy,
+		plan_make(&plan, (struct plan_input){.machine = &machine,
 						     .process = &process,
 						     .config = &config,
 						     .policy = POLICY_AUTO}));
-	for (size_t i = 0; i < profile->count; i++)
-		parts[i].partner[knowledge] = NO_PART;
-	ranking = plan.rankings;
-	for (size_t gpu = 0; gpu < profile->count; gpu++) {
-		if (!parts[gpu].is_gpu)
-			continue;
-		for (size_t i = 0; i < ranking->assigned_count; i++) {
-			size_t nic = index_of_nic(profile, &copy,
-						  ranking->candidates[i].nic);
+	for (size_t at = 0, number = 0; at < profile->count; at++) {
+		struct profile_part *gpu = &profile->parts[at];
+		const struct nic_ranking *ranking;
 
-			if (!i)
-				parts[gpu].partner[knowledge] = nic;
-			if (parts[nic].partner[knowledge] == NO_PART)
-				parts[nic].partner[knowledge] = gpu;
+		if (gpu->type != TYPE_GPU)
+			continue;
+		ranking = &plan.rankings[number++];
+		for (size_t i = ranking->assigned_count; i--;) {
+			struct profile_part *nic = find_port(
+				profile,
+				port_of(&machine, ranking->candidates[i].nic));
+
+			gpu->partner = (size_t) (nic - profile->parts);
+			if (nic->partner == NO_PART)
+				nic->partner = at;
 		}
-		ranking++;
 	}
 	plan_free(&plan);
-	free(copy.nics);
+	free(machine.nics);
 }
 
 void profile_make(struct profile *profile, const struct machine *machine)
 {
-	size_t ports = 0;
+	struct machine known = *machine;
 
-	*profile = (struct profile){.gpu_count = machine->gpu_count,
-				    .numa_count = machine->numa_count};
+	*profile = (struct profile){
+		.node = {"the node", TYPE_NODE, .partner = NO_PART}};
+	if (known.rails.state == RAILS_NO_ANSWER)
+		known.rails.state = RAILS_NOT_ASKED;
+	read_facts(&profile->node, &known);
+
+	need_memory(ARRAY_NEW(profile->parts,
+			      machine->gpu_count + machine->nic_count));
+	for (size_t i = 0; i < machine->gpu_count; i++)
+		add_gpu(profile, machine, machine->gpus[i]);
 	for (size_t i = 0; i < machine->nic_count; i++)
-		ports += port_of(machine, &machine->nics[i]) ==
-			 &machine->nics[i];
-	need_memory(ARRAY_NEW(profile->parts, machine->gpu_count + ports));
-
-	for (size_t i = 0; i < machine->gpu_count; i++) {
-		describe_gpu(&profile->parts[profile->count++], machine,
-			     &machine->gpus[i]);
-		profile->vendor = machine->gpus[i].vendor;
-	}
-	for (size_t i = 0; i < machine->nic_count; i++) {
-		const struct nic *nic = &machine->nics[i];
-
-		if (port_of(machine, nic) == nic)
-			describe_nic(&profile->parts[profile->count++], machine,
-				     nic);
-		if (knowledge_of(nic) == EVERY_FACT)
-			profile->knowledge = EVERY_FACT;
-	}
-	for (size_t i = 0; i < profile->count; i++)
-		describe_place(&profile->parts[i], machine);
+		if (port_of(machine, &machine->nics[i]) == &machine->nics[i])
+			add_nic(profile, machine, &machine->nics[i]);
 	qsort(profile->parts, profile->count, sizeof(*profile->parts),
 	      by_place);
-	find_partners(profile, machine, FIRST_RELEASE);
-	find_partners(profile, machine, EVERY_FACT);
+	find_partners(profile, *machine);
 }
 
 void profile_free(struct profile *profile)
 {
+	for (size_t i = 0; i < profile->count; i++)
+		for (enum rail_sign sign = 0; sign < RAIL_SIGN_COUNT; sign++)
+			free(profile->parts[i].rails[sign]);
 	free(profile->parts);
 }
 
-const struct profile_part *partner_of(const struct profile *profile,
-				      const struct profile_part *part)
+/* As many as fit, in the order of their cards. */
+static struct sentence cards_text(const struct profile *profile,
+				  enum part_type type, const char *noun)
 {
-	size_t partner = part->partner[profile->knowledge];
+	char models[sizeof("xxxx:xxxx, xxxx:xxxx, xxxx:xxxx")] = "";
+	size_t count = 0;
 
-	return partner == NO_PART ? NULL : &profile->parts[partner];
-}
+	for (size_t i = 0; i < profile->count; i++) {
+		uint32_t model = part_model(&profile->parts[i]);
 
-bool fact_differs(const struct profile_part *a, const struct profile_part *b,
-		  enum fact fact)
-{
-	return a->facts[fact] && b->facts[fact] &&
-	       a->facts[fact] != b->facts[fact];
-}
-
-struct profile_text model_text(uint32_t model)
-{
-	struct profile_text out;
-
-	snprintf(out.text, sizeof(out.text), "%04x:%04x", model >> 16,
-		 model & UINT16_MAX);
-	return out;
-}
-
-/* With the first few models, in the order of their cards. */
-static void append_cards(struct profile_text *out,
-			 const struct profile *profile, bool gpus)
-{
-	size_t count = gpus ? profile->gpu_count :
-			      profile->count - profile->gpu_count,
-	       shown = 0;
-	uint32_t models[3];
-
-	text_append(out->text, sizeof(out->text), "%zu %s%s", count,
-		    gpus ? "GPU" : "NIC", count == 1 ? "" : "s");
-	for (size_t i = 0; i < profile->count && shown < ARRAY_SIZE(models);
-	     i++) {
-		uint32_t model = profile->parts[i].facts[FACT_MODEL];
-		bool is_new = model && profile->parts[i].is_gpu == gpus;
-
-		for (size_t j = 0; j < shown; j++)
-			is_new &= models[j] != model;
-		if (!is_new)
+		if (profile->parts[i].type != type)
 			continue;
-		text_append(out->text, sizeof(out->text), "%s%s",
-			    shown ? ", " : " (", model_text(model).text);
-		models[shown++] = model;
+		count++;
+		if (model && !strstr(models, model_text(model).text))
+			text_append(models, sizeof(models), "%s%s",
+				    models[0] ? ", " : "",
+				    model_text(model).text);
 	}
-	if (shown)
-		text_append(out->text, sizeof(out->text), ")");
+	return sentence("%zu %s%s%s%s%s", count, noun, count == 1 ? "" : "s",
+			models[0] ? " (" : "", models, models[0] ? ")" : "");
 }
 
-struct profile_text profile_text(const struct profile *profile)
+struct sentence profile_text(const struct profile *profile)
 {
-	struct profile_text out = {""};
-
-	append_cards(&out, profile, true);
-	text_append(out.text, sizeof(out.text), " and ");
-	append_cards(&out, profile, false);
-	return out;
+	return sentence("%s and %s", cards_text(profile, TYPE_GPU, "GPU").text,
+			cards_text(profile, TYPE_NIC, "NIC").text);
 }

@@ -3,86 +3,83 @@
 #ifndef NICAFF_UTIL_COMMON_DIFFERENCE_PROFILE_H
 #define NICAFF_UTIL_COMMON_DIFFERENCE_PROFILE_H
 
-#include "model/machine.h"
+#include "base/text.h"
+#include "model/fields.h"
 
 #define NO_PART SIZE_MAX
+#define MAX_FACTS 16
 
-/* 0 is unknown, and where there is a better value it is the greater. */
-enum fact {
-	FACT_MODEL,
-	FACT_STATE,
-	FACT_LINK_LAYER,
-	FACT_MEMBERS_UP, /* one more than a bond has */
-	FACT_MBPS,
-	FACT_RATE, /* that speed as the first release saw it */
-	FACT_ADDRESS,
-	FACT_PCIE_LANES,
-	FACT_PCIE_MTS,
-	FACT_UPLINK, /* see uplink_of_fact() */
-	FACT_COUNT,
+/* How many nodes it takes for one that is like none of them to be odd. */
+#define MANY_NODES 3
+
+enum part_type {
+	TYPE_NIC, /* with its virtual functions */
+	TYPE_GPU,
+	TYPE_NODE,
+	TYPE_COUNT,
 };
 
-enum part_state {
-	STATE_DOWN = 1,
-	STATE_EXCLUDED,
-	STATE_UP,
-};
-
-/* A plan rests on facts that the first release did not capture. */
-enum knowledge {
-	FIRST_RELEASE,
-	EVERY_FACT,
-	KNOWLEDGE_COUNT,
+/* A compared row of the table of fields.  A PCIe link gives two. */
+struct fact {
+	const struct field *field;
+	const struct field *within; /* the record that has it, or NULL */
+	size_t offset;
+	bool is_lanes;
 };
 
 enum rail_sign {
+	BY_IB_PREFIX,
 	BY_IP_SUBNET,
-	BY_IB_PREFIX, /* held as the first 64 bits of an IPv6 address */
 	RAIL_SIGN_COUNT,
 };
 
-/* A GPU, or a NIC with its virtual functions. */
 struct profile_part {
 	char name[NIC_NAME_SIZE]; /* "GPU 3" counts in PCI order */
-	bool is_gpu;
-	pci_addr_t addr;
-	pci_addr_t root, uplink;
-
-	/* A digest of its path without the bus numbers, which can shift. */
-	uint32_t slot;
-	uint32_t facts[FACT_COUNT];
-
-	/* A GPU's first NIC, or a NIC's first owner; else NO_PART. */
-	size_t partner[KNOWLEDGE_COUNT];
-	struct subnet rails[RAIL_SIGN_COUNT]; /* of family 0 if unknown */
+	enum part_type type;
+	bool excluded, inaccessible;
+	pci_addr_t addr, root, uplink;
+	uint32_t slot; /* a digest of its path, less the buses, which can shift
+			*/
+	uint32_t facts[MAX_FACTS];    /* see facts_of(); 0 if unknown */
+	size_t partner;		      /* a GPU's first NIC, a NIC's first GPU */
+	char *rails[RAIL_SIGN_COUNT]; /* NULL if unknown */
 };
 
 struct profile {
-	struct profile_part *parts; /* in PCI order */
-	size_t count, gpu_count, numa_count;
+	struct profile_part *parts; /* the GPUs and NICs, in PCI order */
+	size_t count, gpu_count;
+	struct profile_part node;
 	enum gpu_vendor vendor;
-	enum knowledge knowledge;
+
+	/* A later release captures more facts, and may plan otherwise by them.
+	 */
+	unsigned int knowledge;
 };
+
+static inline uint32_t digest_add(uint32_t digest, uint32_t value)
+{
+	return (digest + value + 1) * 16777619U;
+}
+
+/* The list ends with a fact that has no field. */
+const struct fact *facts_of(enum part_type type);
 
 void profile_make(struct profile *profile, const struct machine *machine);
 void profile_free(struct profile *profile);
 
-/* The partner that the profile's own knowledge gives, or NULL. */
-const struct profile_part *partner_of(const struct profile *profile,
-				      const struct profile_part *part);
-
-struct pcie_link uplink_of_fact(uint32_t fact);
-
 /* Whether both know the fact, and disagree. */
 bool fact_differs(const struct profile_part *a, const struct profile_part *b,
-		  enum fact fact);
+		  size_t fact);
 
-struct profile_text {
-	char text[128];
-};
+/* Greater for the better value, and 0 for none.  It is its own inverse. */
+uint32_t fact_merit(const struct fact *fact, uint32_t value);
+
+uint32_t part_model(const struct profile_part *part);
+
+/* Empty for a name made of a GUID, which says nothing on another node. */
+const char *part_fixed_name(const struct profile_part *part);
 
 /* As in "8 GPUs (10de:2330) and 12 NICs (15b3:1021)". */
-struct profile_text profile_text(const struct profile *profile);
-struct profile_text model_text(uint32_t model);
+struct sentence profile_text(const struct profile *profile);
 
 #endif

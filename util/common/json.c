@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+#include "common/json.h"
+
+#include "common/fatal.h"
+
+void json_append(json_t *array, json_t *value)
+{
+	if (json_array_append_new(array, value))
+		need_memory(NULL);
+}
+
+json_t *json_entry(json_t *object, const char *key, json_t *first)
+{
+	json_t *value = json_object_get(object, key);
+
+	if (value)
+		json_decref(first);
+	else if (json_object_set_new_nocheck(object, key, first))
+		need_memory(NULL);
+	return value ? value : first;
+}
+
+const char *json_text(const json_t *object, const char *key)
+{
+	const char *text = json_string_value(json_object_get(object, key));
+
+	return text ? text : "";
+}
