@@ -44,6 +44,8 @@ env -u FI_PROVIDER_PATH unshare --map-root-user --mount sh -c \
 	PATH=$0/usr/bin:$PATH exec "$@"' "$work/deb" \
 	"$top/test/nodesim/score" "$top/test/nodes/nvidia-dgx-a100.json"
 "$top/test/check-links" deb/usr/share/doc/nicaff
+[[ $(dpkg-deb --field nicaff-utils_*.deb Depends) != *libfabric* ]] ||
+	die "nicaff-utils must install where there is no libfabric"
 
 step "An upgrade keeps the site's edits"
 mkdir -p site/var/lib/dpkg
