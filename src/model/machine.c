@@ -32,7 +32,7 @@ static int by_name(const void *a, const void *b)
 	return strcmp(a, b);
 }
 
-static int by_addr(const void *a, const void *b)
+int machine_compare_addrs(const void *a, const void *b)
 {
 	return COMPARE(*(const pci_addr_t *) a, *(const pci_addr_t *) b);
 }
@@ -44,10 +44,10 @@ void machine_sort(struct machine *machine)
 		      by_name);
 	if (machine->device_count)
 		qsort(machine->devices, machine->device_count,
-		      sizeof(struct device), by_addr);
+		      sizeof(struct device), machine_compare_addrs);
 	if (machine->gpu_count)
 		qsort(machine->gpus, machine->gpu_count, sizeof(struct gpu),
-		      by_addr);
+		      machine_compare_addrs);
 }
 
 struct nic *machine_nic(const struct machine *machine, const char *name)
@@ -63,7 +63,7 @@ struct device *machine_device(const struct machine *machine, pci_addr_t addr)
 	if (!machine->device_count)
 		return NULL;
 	return bsearch(&addr, machine->devices, machine->device_count,
-		       sizeof(struct device), by_addr);
+		       sizeof(struct device), machine_compare_addrs);
 }
 
 struct gpu *machine_gpu(const struct machine *machine, pci_addr_t addr)
@@ -71,7 +71,7 @@ struct gpu *machine_gpu(const struct machine *machine, pci_addr_t addr)
 	if (!machine->gpu_count)
 		return NULL;
 	return bsearch(&addr, machine->gpus, machine->gpu_count,
-		       sizeof(struct gpu), by_addr);
+		       sizeof(struct gpu), machine_compare_addrs);
 }
 
 int nic_port_in_name(const struct nic *nic, struct span name)

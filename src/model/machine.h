@@ -93,6 +93,10 @@ void machine_free(struct machine *machine);
 /* Puts the arrays in the order that the lookups rely on. */
 void machine_sort(struct machine *machine);
 
+/* For qsort(), of PCI addresses or of the devices or GPUs that start with one.
+ */
+int machine_compare_addrs(const void *a, const void *b);
+
 /* Like strchr(), the lookups leave const to the caller.  NULL if absent. */
 struct nic *machine_nic(const struct machine *machine, const char *name);
 struct device *machine_device(const struct machine *machine, pci_addr_t addr);

@@ -1,25 +1,10 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include "read/job/launcher.h"
-#include "read/read.h"
-#include "read/sysfs.h"
+#include "read/pci/function.h"
 #include "read/pci/topology.h"
 #include "read/pci/tree.h"
-
-static void read_function(struct reader *reader, struct nic *nic,
-			  unsigned int parts)
-{
-	if (nic->addr == PCI_NONE)
-		return;
-	nic->physfn = sysfs_pci_ancestor(reader, SYS_PCI "/%s/physfn",
-					 pci_text(nic->addr).text);
-	if (nic->physfn == PCI_NONE)
-		nic->physfn = nic->addr;
-	if (parts & PART_PLACES) {
-		nic->link = sysfs_pcie_link(reader, nic->physfn, "current");
-		nic->card_link = sysfs_pcie_link(reader, nic->physfn, "max");
-		nic->model = sysfs_pci_model(reader, nic->physfn);
-	}
-}
+#include "read/read.h"
+#include "read/sysfs.h"
 
 static bool has_nic_plugged_in_since(const struct machine *machine,
 				     const struct machine *earlier)
@@ -68,7 +53,17 @@ static void read_place(struct reader *reader, pci_addr_t addr)
 	device->located = true;
 	device->place.numa =
 		sysfs_int(reader, SYS_PCI "/%s/numa_node", pci_text(addr).text);
-	read_path_from_sysfs(reader, device);
+
+	/* Finding the GPUs has read most paths. */
+	if (device->place.depth && device->place.depth < PLACE_MAX_DEPTH)
+		return;
+	if (!read_path_from_sysfs(reader, device))
+		report_add(
+			reader->reports, REPORT_UNKNOWN_LAYOUT,
+			"use the manual policy",
+			"the PCI tree is deeper than the limit of %d levels, "
+			"so devices below that count as equally near",
+			PLACE_MAX_DEPTH);
 }
 
 static void read_places(struct reader *reader,
@@ -111,8 +106,7 @@ void read_machine(struct reader *reader, const struct read_request *request)
 
 	machine->provider = request->kind->provider;
 	nic_kind_read(reader, request->kind);
-	for (size_t i = 0; i < machine->nic_count; i++)
-		read_function(reader, &machine->nics[i], parts);
+	read_nic_functions(reader, parts & PART_PLACES);
 	if (request->mark_not_in_provider)
 		request->mark_not_in_provider(reader, request->arg);
 	if (!machine->nic_count || !request->kind->uses_ip)

@@ -18,6 +18,7 @@ struct reader {
 	struct process *process;
 	struct reports *reports;
 	int resource_error; /* a negative errno, or 0 */
+	int folder;	    /* between sysfs_enter() and sysfs_leave() */
 };
 
 /* Keeps err, a negative errno or 0, if it is a resource error. */

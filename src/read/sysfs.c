@@ -13,13 +13,17 @@
 #define SYSFS_PATH_SIZE 1024
 #define SYSFS_MAX_MIB 1
 
+/* Declares path.  Most are constant, and formatting is dear. */
 #define FORMAT_PATH(path, fmt)                                                 \
-	do {                                                                   \
+	char path##_buf[SYSFS_PATH_SIZE];                                      \
+	const char *path = fmt;                                                \
+	if (strchr(fmt, '%')) {                                                \
 		va_list args;                                                  \
 		va_start(args, fmt);                                           \
-		vsnprintf(path, sizeof(path), fmt, args);                      \
+		vsnprintf(path##_buf, sizeof(path##_buf), fmt, args);          \
 		va_end(args);                                                  \
-	} while (0)
+		path = path##_buf;                                             \
+	}
 
 /* Takes the result of a call that sets errno. */
 static bool succeeded(struct reader *reader, ssize_t result)
@@ -35,17 +39,41 @@ static int is_not_dots(const struct dirent *entry)
 	       strcmp(entry->d_name, "..") != 0;
 }
 
-struct dir_list sysfs_list(struct reader *reader, const char *fmt, ...)
+bool sysfs_enter(struct reader *reader, const char *fmt, ...)
 {
-	char path[SYSFS_PATH_SIZE];
-	struct dirent **entries;
-	int count;
-
 	FORMAT_PATH(path, fmt);
-	count = scandir(path, &entries, is_not_dots, versionsort);
+	reader->folder = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	return succeeded(reader, reader->folder);
+}
+
+void sysfs_leave(struct reader *reader)
+{
+	if (reader->folder >= 0)
+		close(reader->folder);
+	reader->folder = -1;
+}
+
+static struct dir_list read_list(struct reader *reader, const char *path,
+				 bool sorted)
+{
+	struct dirent **entries;
+	int count = scandirat(reader->folder, path, &entries, is_not_dots,
+			      sorted ? versionsort : NULL);
+
 	if (!succeeded(reader, count))
 		return (struct dir_list){0};
 	return (struct dir_list){entries, (size_t) count};
+}
+
+struct dir_list sysfs_list(struct reader *reader, const char *fmt, ...)
+{
+	FORMAT_PATH(path, fmt);
+	return read_list(reader, path, true);
+}
+
+struct dir_list sysfs_list_unsorted(struct reader *reader, const char *path)
+{
+	return read_list(reader, path, false);
 }
 
 void sysfs_list_free(struct dir_list *list)
@@ -55,15 +83,13 @@ void sysfs_list_free(struct dir_list *list)
 	free(list->entries);
 }
 
-struct span sysfs_text(struct reader *reader, char *buf, size_t size,
-		       const char *fmt, ...)
+static struct span read_text(struct reader *reader, char *buf, size_t size,
+			     const char *path)
 {
-	char path[SYSFS_PATH_SIZE];
+	int fd = TEMP_FAILURE_RETRY(
+		openat(reader->folder, path, O_RDONLY | O_CLOEXEC));
 	ssize_t len = 0;
-	int fd;
 
-	FORMAT_PATH(path, fmt);
-	fd = TEMP_FAILURE_RETRY(open(path, O_RDONLY | O_CLOEXEC));
 	if (succeeded(reader, fd)) {
 		len = TEMP_FAILURE_RETRY(read(fd, buf, size - 1));
 		if (!succeeded(reader, len))
@@ -76,9 +102,15 @@ struct span sysfs_text(struct reader *reader, char *buf, size_t size,
 	return span_of(buf);
 }
 
+struct span sysfs_text(struct reader *reader, char *buf, size_t size,
+		       const char *fmt, ...)
+{
+	FORMAT_PATH(path, fmt);
+	return read_text(reader, buf, size, path);
+}
+
 struct file_text sysfs_whole(struct reader *reader, const char *fmt, ...)
 {
-	char path[SYSFS_PATH_SIZE];
 	struct file_text text;
 
 	FORMAT_PATH(path, fmt);
@@ -88,13 +120,13 @@ struct file_text sysfs_whole(struct reader *reader, const char *fmt, ...)
 
 int sysfs_int(struct reader *reader, const char *fmt, ...)
 {
-	char path[SYSFS_PATH_SIZE], buf[32];
+	char buf[32];
 	struct span text;
 	unsigned int base;
 	uint64_t value;
 
 	FORMAT_PATH(path, fmt);
-	text = sysfs_text(reader, buf, sizeof(buf), "%s", path);
+	text = read_text(reader, buf, sizeof(buf), path);
 	base = span_skip(&text, "0x") ? 16 : 10;
 	if (!span_take_number(&text, base, INT_MAX, &value) || text.len)
 		return UNKNOWN;
@@ -114,16 +146,12 @@ struct span sysfs_field(struct span text, const char *key)
 
 bool sysfs_exists(struct reader *reader, const char *fmt, ...)
 {
-	char path[SYSFS_PATH_SIZE];
-
 	FORMAT_PATH(path, fmt);
-	return succeeded(reader, access(path, F_OK));
+	return succeeded(reader, faccessat(reader->folder, path, F_OK, 0));
 }
 
 bool sysfs_may_open(struct reader *reader, const char *fmt, ...)
 {
-	char path[SYSFS_PATH_SIZE];
-
 	FORMAT_PATH(path, fmt);
 	return succeeded(reader, access(path, R_OK | W_OK));
 }
@@ -131,36 +159,45 @@ bool sysfs_may_open(struct reader *reader, const char *fmt, ...)
 struct span sysfs_link(struct reader *reader, char *buf, size_t size,
 		       const char *fmt, ...)
 {
-	char path[SYSFS_PATH_SIZE];
 	ssize_t len;
 
 	FORMAT_PATH(path, fmt);
-	len = readlink(path, buf, size);
+	len = readlinkat(reader->folder, path, buf, size);
 	return (struct span){buf, succeeded(reader, len) ? (size_t) len : 0};
+}
+
+static struct span take_last_name(struct span *path)
+{
+	const char *slash = memrchr(path->text, '/', path->len);
+	size_t start = slash ? (size_t) (slash - path->text) + 1 : 0;
+	struct span name = {path->text + start, path->len - start};
+
+	path->len = slash ? start - 1 : 0;
+	return name;
 }
 
 struct span sysfs_last_name_in(struct span path)
 {
-	struct span last = path, part;
+	struct span name = take_last_name(&path);
 
-	while (span_next(&path, "/", &part))
-		last = part;
-	return last;
+	while (!name.len && path.len)
+		name = take_last_name(&path);
+	return name;
 }
 
 pci_addr_t sysfs_last_pci_in(struct span path)
 {
-	pci_addr_t addr = PCI_NONE;
-	struct span part;
+	pci_addr_t addr;
 
-	while (span_next(&path, "/", &part))
-		pci_parse(part, &addr);
-	return addr;
+	while (path.len)
+		if (pci_parse(take_last_name(&path), &addr))
+			return addr;
+	return PCI_NONE;
 }
 
 pci_addr_t sysfs_pci_ancestor(struct reader *reader, const char *fmt, ...)
 {
-	char path[SYSFS_PATH_SIZE], real[PATH_MAX];
+	char real[PATH_MAX];
 	pci_addr_t nearest;
 	struct span link;
 
@@ -174,39 +211,4 @@ pci_addr_t sysfs_pci_ancestor(struct reader *reader, const char *fmt, ...)
 	if (!succeeded(reader, realpath(path, real) ? 0 : -1))
 		return PCI_NONE;
 	return sysfs_last_pci_in(span_of(real));
-}
-
-uint32_t sysfs_pci_model(struct reader *reader, pci_addr_t addr)
-{
-	struct pci_text name = pci_text(addr);
-	int vendor = sysfs_int(reader, SYS_PCI "/%s/vendor", name.text);
-	int device = sysfs_int(reader, SYS_PCI "/%s/device", name.text);
-
-	if (vendor == UNKNOWN || device == UNKNOWN)
-		return 0;
-	return PCI_MODEL((uint16_t) vendor, (uint16_t) device);
-}
-
-struct pcie_link sysfs_pcie_link(struct reader *reader, pci_addr_t addr,
-				 const char *which)
-{
-	struct pcie_link unknown = {0};
-	struct pci_text name = pci_text(addr);
-	struct span speed;
-	char buf[32];
-	uint64_t mts;
-	int lanes;
-
-	if (addr == PCI_NONE)
-		return unknown;
-	speed = sysfs_text(reader, buf, sizeof(buf),
-			   SYS_PCI "/%s/%s_link_speed", name.text, which);
-	lanes = sysfs_int(reader, SYS_PCI "/%s/%s_link_width", name.text,
-			  which);
-
-	/* A device that does not answer reads as all ones: 63 or 255 lanes. */
-	if (!span_take_thousandths(&speed, &mts) || !span_skip(&speed, " GT") ||
-	    !mts || mts > PCIE_MAX_MTS || lanes < 1 || lanes > PCIE_MAX_LANES)
-		return unknown;
-	return (struct pcie_link){(unsigned int) mts, (unsigned int) lanes};
 }

@@ -12,6 +12,14 @@
 #define SYS_RDMA "/sys/class/infiniband"
 #define SYS_NET "/sys/class/net"
 
+/*
+ * Until sysfs_leave(), relative paths start in this folder, which halves the
+ * cost of each file in it.  False if it is absent: then so are its files.
+ * Calls do not nest.
+ */
+bool sysfs_enter(struct reader *reader, const char *fmt, ...) PRINTF_LIKE(2, 3);
+void sysfs_leave(struct reader *reader);
+
 /* Without "." and "..", in natural order: 2 comes before 10. */
 struct dir_list {
 	struct dirent **entries;
@@ -21,13 +29,14 @@ struct dir_list {
 /* A missing directory is an empty list. */
 struct dir_list sysfs_list(struct reader *reader, const char *fmt, ...)
 	PRINTF_LIKE(2, 3);
+struct dir_list sysfs_list_unsorted(struct reader *reader, const char *path);
 void sysfs_list_free(struct dir_list *list);
 
 /* The start of the file in buf, less a final newline; empty if unknown. */
 struct span sysfs_text(struct reader *reader, char *buf, size_t size,
 		       const char *fmt, ...) PRINTF_LIKE(4, 5);
 
-/* All of a file whose length has no useful bound.  The caller frees it. */
+/* All of a file, by its absolute path.  The caller frees it. */
 struct file_text sysfs_whole(struct reader *reader, const char *fmt, ...)
 	PRINTF_LIKE(2, 3);
 
@@ -56,15 +65,11 @@ struct span sysfs_last_name_in(struct span path);
 /* The last PCI function in a path, or PCI_NONE. */
 pci_addr_t sysfs_last_pci_in(struct span path);
 
-/* The PCI function at or nearest above what a link leads to, or PCI_NONE. */
+/*
+ * The PCI function at or nearest above what a link leads to, or PCI_NONE.  The
+ * path is absolute.
+ */
 pci_addr_t sysfs_pci_ancestor(struct reader *reader, const char *fmt, ...)
 	PRINTF_LIKE(2, 3);
-
-/* The vendor << 16 | the device id; 0 if unknown. */
-uint32_t sysfs_pci_model(struct reader *reader, pci_addr_t addr);
-
-/* which is "current", "max", or for the port above "../max". */
-struct pcie_link sysfs_pcie_link(struct reader *reader, pci_addr_t addr,
-				 const char *which);
 
 #endif

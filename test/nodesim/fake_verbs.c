@@ -2,8 +2,8 @@
 /*
  * Stand-in for the part of libibverbs, librdmacm and libefa that libfabric's
  * verbs and efa providers call during fi_getinfo() and efa's fi_domain(), for
- * one call of libmlx5, and for libc's view of the CPUs and of /proc.  It moves
- * no data and opens no socket.
+ * one call of libmlx5, and for libc's view of the CPUs, limits and /proc.  It
+ * moves no data and opens no socket.
  */
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier) */
@@ -23,6 +23,7 @@
 #include <string.h>
 #include <unistd.h>
 #include <arpa/inet.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <infiniband/efadv.h>
 #include <rdma/rdma_cma.h>
@@ -595,6 +596,28 @@ int sched_getaffinity(pid_t pid, size_t size, cpu_set_t *set)
 /* Simulated CPUs are not the host's, so nothing may be bound to them. */
 int sched_setaffinity(pid_t pid, size_t size, const cpu_set_t *set)
 {
+	return 0;
+}
+
+/* The host's limit on locked memory must decide no test. */
+int getrlimit64(__rlimit_resource_t resource, struct rlimit64 *rlimits)
+{
+	const char *bytes = getenv("NODESIM_MEMLOCK");
+
+	if (resource != RLIMIT_MEMLOCK)
+		return prlimit64(0, resource, NULL, rlimits);
+	rlimits->rlim_cur = rlimits->rlim_max =
+		bytes ? strtoull(bytes, NULL, 10) : RLIM64_INFINITY;
+	return 0;
+}
+
+int getrlimit(__rlimit_resource_t resource, struct rlimit *rlimits)
+{
+	struct rlimit64 wide;
+
+	if (getrlimit64(resource, &wide))
+		return -1;
+	*rlimits = (struct rlimit){wide.rlim_cur, wide.rlim_max};
 	return 0;
 }
 

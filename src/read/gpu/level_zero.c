@@ -65,8 +65,10 @@ static void list_gpus(struct reader *reader, struct visible *list)
 		if (machine->gpus[i].vendor != GPU_INTEL)
 			continue;
 		card = read_card(reader, addr);
-		if (card.tiles == UNKNOWN)
+		if (card.tiles == UNKNOWN) {
 			card.tiles = asked_for_tiles() ? 2 : 1;
+			list->numbering = NUMBERING_ASSUMED;
+		}
 		if (!counts_tiles())
 			card.tiles = 1;
 		for (int tile = 0; card.accessible && tile < card.tiles; tile++)

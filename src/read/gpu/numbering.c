@@ -14,6 +14,7 @@ void runtime_list_in_pci_order(struct reader *reader, enum gpu_vendor vendor,
 {
 	const struct machine *machine = reader->machine;
 
+	list->numbering = NUMBERING_ASSUMED;
 	for (size_t i = 0; i < machine->gpu_count; i++)
 		if (machine->gpus[i].vendor == vendor)
 			reader_need(reader,

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* The NICs' InfiniBand prefixes, IP addresses and default routes. */
+/* The NICs' IP addresses, as verbs finds them, and the default routes. */
 #include <errno.h>
 #include <ifaddrs.h>
 #include <net/if.h>
@@ -8,7 +8,6 @@
 
 #include "read/net/interfaces.h"
 #include "read/net/netlink.h"
-#include "read/net/rdma.h"
 
 struct owner {
 	struct interface interface; /* first, as the sort key */
@@ -35,7 +34,6 @@ static struct owners list_owners(struct reader *reader)
 	for (size_t i = 0; i < machine->nic_count; i++) {
 		struct nic *nic = &machine->nics[i];
 
-		read_upper_interfaces(reader, nic);
 		for (size_t j = 0; j < nic->interface_count; j++) {
 			struct owner *owner =
 				READER_PUSH(reader, owners.items, owners.count);
@@ -154,8 +152,10 @@ static bool share_subnet(const struct nic *a, const struct nic *b)
 void read_addresses(struct reader *reader)
 {
 	const struct machine *machine = reader->machine;
-	struct owners owners = list_owners(reader);
+	struct owners owners;
 
+	read_virtual_interfaces(reader);
+	owners = list_owners(reader);
 	read_subnets(reader, &owners);
 	read_default_routes(reader, &owners);
 	free(owners.items);
@@ -163,8 +163,6 @@ void read_addresses(struct reader *reader)
 	for (size_t i = 0; i < machine->nic_count; i++) {
 		struct nic *nic = &machine->nics[i];
 
-		if (nic->link_layer == LINK_INFINIBAND)
-			nic->gid_prefix = rdma_gid_prefix(reader, nic);
 		for (size_t j = 0; nic->default_route && j < machine->nic_count;
 		     j++)
 			nic->shares_subnet |=

@@ -4,13 +4,12 @@
 #include "read/net/rdma.h"
 #include "read/sysfs.h"
 
-bool rdma_is_efa(struct reader *reader, const char *name)
+bool rdma_is_efa(struct reader *reader)
 {
 	char buf[256];
 
-	return span_is(sysfs_last_name_in(
-			       sysfs_link(reader, buf, sizeof(buf),
-					  SYS_RDMA "/%s/device/driver", name)),
+	return span_is(sysfs_last_name_in(sysfs_link(reader, buf, sizeof(buf),
+						     "device/driver")),
 		       "efa");
 }
 

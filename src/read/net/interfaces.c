@@ -4,6 +4,7 @@
 #include "read/net/interfaces.h"
 #include "read/sysfs.h"
 
+#define SYS_VIRTUAL_NET "/sys/devices/virtual/net"
 #define GID_INTERFACE SYS_RDMA "/%s/ports/%d/gid_attrs/ndevs/%d"
 
 /* A GID table has gaps, and then hundreds of empty slots. */
@@ -27,11 +28,6 @@ void interface_add(struct reader *reader, struct nic *nic, struct span name)
 static pci_addr_t function_of(struct reader *reader, const char *interface)
 {
 	return sysfs_pci_ancestor(reader, SYS_NET "/%s/device", interface);
-}
-
-static bool is_bond(struct reader *reader, const char *interface)
-{
-	return sysfs_exists(reader, SYS_NET "/%s/bonding", interface);
 }
 
 uint64_t interface_mbps(struct reader *reader, const char *interface)
@@ -70,30 +66,35 @@ static bool follow(struct reader *reader, struct interface *interface,
 	return found;
 }
 
-/* Goes down through VLANs and the like to a bond or a physical interface. */
-static void descend(struct reader *reader, struct interface *interface)
+/* Goes down through VLANs and the like, to a bond if it returns true. */
+static bool descend(struct reader *reader, struct interface *interface)
 {
-	for (int depth = 0; depth < MAX_STACKED_INTERFACES; depth++)
-		if (is_bond(reader, interface->name) ||
-		    sysfs_exists(reader, SYS_NET "/%s/device",
-				 interface->name) ||
-		    !follow(reader, interface, "lower_"))
+	for (int depth = 0; depth < MAX_STACKED_INTERFACES; depth++) {
+		if (sysfs_exists(reader, SYS_NET "/%s/device", interface->name))
 			break;
+		if (sysfs_exists(reader, SYS_NET "/%s/bonding",
+				 interface->name))
+			return true;
+		if (!follow(reader, interface, "lower_"))
+			break;
+	}
+	return false;
 }
 
-static void climb_to_bond(struct reader *reader, struct interface *interface)
+static bool climb_to_bond(struct reader *reader, struct interface *interface)
 {
 	struct span link;
 	char buf[256];
 
 	if (!sysfs_exists(reader, SYS_NET "/%s/master/bonding",
 			  interface->name))
-		return;
+		return false;
 	link = sysfs_link(reader, buf, sizeof(buf), SYS_NET "/%s/master",
 			  interface->name);
 	if (link.len)
 		span_copy(sysfs_last_name_in(link), interface->name,
 			  sizeof(interface->name));
+	return link.len;
 }
 
 static void read_member(struct reader *reader, struct nic *nic,
@@ -161,48 +162,34 @@ static bool is_on_other_card(struct reader *reader, const struct nic *nic,
 {
 	pci_addr_t addr;
 
-	descend(reader, &interface);
-	if (is_bond(reader, interface.name))
+	if (descend(reader, &interface))
 		follow(reader, &interface, "lower_");
 	addr = function_of(reader, interface.name);
 	return nic->addr != PCI_NONE && addr != PCI_NONE &&
 	       pci_card(addr) != pci_card(nic->addr);
 }
 
-/*
- * Other pods' slots may come first, and look empty.  But a whole table is too
- * dear for each of a host's virtual functions, and for NICs that are no use.
- */
-static bool is_worth_whole_table(const struct nic *nic)
-{
-	return nic->up && !nic->inaccessible && !nic->not_in_provider &&
-	       (nic->physfn == PCI_NONE || nic->physfn == nic->addr);
-}
-
-static void add_interfaces_of_gids(struct reader *reader, struct nic *nic)
+/* Reads until a long gap, and returns the slot after it. */
+static int add_interfaces_of_gids(struct reader *reader, struct nic *nic,
+				  int slot)
 {
 	struct interface interface;
 
-	for (int slot = 0, gap = 0; gap < MAX_GID_GAP; slot++) {
+	for (int gap = 0; gap < MAX_GID_GAP; slot++) {
 		gap = read_gid_slot(reader, nic, slot, &interface) ? 0 :
 								     gap + 1;
 		if (interface.name[0] &&
 		    !nic_has_interface(nic, interface.name) &&
 		    !is_on_other_card(reader, nic, interface))
 			interface_add(reader, nic, span_of(interface.name));
-		if (gap == MAX_GID_GAP && !nic->interface_count &&
-		    is_worth_whole_table(nic) &&
-		    sysfs_exists(reader, GID_INTERFACE, nic->name, nic->port,
-				 slot + 1))
-			gap = 0;
 	}
+	return slot;
 }
 
 /* Of a function's several interfaces, the port's is the one with its number. */
 static void add_interfaces_of_function(struct reader *reader, struct nic *nic)
 {
-	struct dir_list own =
-		sysfs_list(reader, SYS_RDMA "/%s/device/net", nic->name);
+	struct dir_list own = sysfs_list(reader, "device/net");
 	struct interface first;
 
 	if (own.count > 1 && nic->link_layer != LINK_INFINIBAND &&
@@ -224,13 +211,13 @@ static void add_interfaces_of_function(struct reader *reader, struct nic *nic)
 static void add_interface_of_software(struct reader *reader, struct nic *nic)
 {
 	struct interface parent;
-	struct span name = sysfs_text(reader, parent.name, sizeof(parent.name),
-				      SYS_RDMA "/%s/parent", nic->name);
+	struct span name =
+		sysfs_text(reader, parent.name, sizeof(parent.name), "parent");
 
 	if (name.len && sysfs_exists(reader, SYS_NET "/%s", parent.name))
 		interface_add(reader, nic, name);
 	else
-		add_interfaces_of_gids(reader, nic);
+		add_interfaces_of_gids(reader, nic, 0);
 }
 
 /* A bond is the interface that people know the NIC by. */
@@ -261,6 +248,7 @@ void read_interfaces(struct reader *reader, struct nic *nic)
 {
 	bool is_software = nic->addr == PCI_NONE;
 	struct interface port, bond;
+	bool port_is_bond;
 
 	nic->is_software = is_software && nic->link_layer != LINK_INFINIBAND;
 	if (nic->is_software)
@@ -272,11 +260,9 @@ void read_interfaces(struct reader *reader, struct nic *nic)
 		return;
 
 	port = nic->interfaces[0];
-	descend(reader, &port);
+	port_is_bond = descend(reader, &port);
 	bond = port;
-	if (!is_software)
-		climb_to_bond(reader, &bond);
-	if (is_bond(reader, bond.name)) {
+	if (port_is_bond || (!is_software && climb_to_bond(reader, &bond))) {
 		read_bond(reader, nic, bond.name);
 		if (!is_software)
 			put_first(nic, bond.name);
@@ -289,19 +275,68 @@ void read_interfaces(struct reader *reader, struct nic *nic)
 						    nic->bond.members[0].name :
 						    port.name);
 
-	if (rate_may_be_false(nic->rate_mbps) && !is_bond(reader, port.name))
+	if (rate_may_be_false(nic->rate_mbps) && !port_is_bond)
 		nic->interface_mbps = interface_mbps(reader, port.name);
 }
 
-void read_upper_interfaces(struct reader *reader, struct nic *nic)
+static bool lacks_interface(const struct nic *nic)
 {
-	if (nic->inaccessible)
-		return;
+	return !nic->interface_count && !nic->inaccessible &&
+	       nic->link_layer != LINK_INFINIBAND;
+}
 
-	/* A pod's macvlan is linked to nothing in the pod. */
-	if (!nic->interface_count && nic->link_layer != LINK_INFINIBAND)
-		add_interfaces_of_gids(reader, nic);
+static bool is_claimed(const struct machine *machine, const char *interface)
+{
+	for (size_t i = 0; i < machine->nic_count; i++)
+		if (nic_has_interface(&machine->nics[i], interface))
+			return true;
+	return !strcmp(interface, "lo");
+}
 
+static bool has_unclaimed_interface(struct reader *reader)
+{
+	struct dir_list names = sysfs_list_unsorted(reader, SYS_NET);
+	bool found = false;
+
+	for (size_t i = 0; i < names.count && !found; i++)
+		found = !is_claimed(reader->machine, names.entries[i]->d_name);
+	sysfs_list_free(&names);
+	return found;
+}
+
+/*
+ * Other pods' slots may come first, and look empty.  But a whole table is too
+ * dear for each of a host's virtual functions, and for NICs that are no use.
+ */
+static bool is_worth_whole_table(struct reader *reader, const struct nic *nic)
+{
+	return lacks_interface(nic) && nic->up && !nic->not_in_provider &&
+	       nic->physfn == nic->addr && has_unclaimed_interface(reader);
+}
+
+/* A pod's macvlan is linked to nothing in the pod, but a GID names it. */
+static void read_pod_interfaces(struct reader *reader)
+{
+	struct nic *nics = reader->machine->nics;
+	struct nic *end = nics + reader->machine->nic_count;
+
+	for (struct nic *nic = nics; nic < end; nic++)
+		if (lacks_interface(nic))
+			add_interfaces_of_gids(reader, nic, 0);
+	for (struct nic *nic = nics; nic < end; nic++) {
+		int slot = MAX_GID_GAP;
+
+		if (!is_worth_whole_table(reader, nic))
+			continue;
+		while (!nic->interface_count &&
+		       sysfs_exists(reader, GID_INTERFACE, nic->name, nic->port,
+				    slot))
+			slot = add_interfaces_of_gids(reader, nic, slot);
+	}
+}
+
+static void add_upper_interfaces(struct reader *reader, struct nic *nic)
+{
 	for (size_t i = 0; i < nic->interface_count; i++) {
 		struct dir_list files = sysfs_list(reader, SYS_NET "/%s",
 						   nic->interfaces[i].name);
@@ -314,4 +349,30 @@ void read_upper_interfaces(struct reader *reader, struct nic *nic)
 		}
 		sysfs_list_free(&files);
 	}
+}
+
+static bool has_virtual_interface(struct reader *reader)
+{
+	struct dir_list names = sysfs_list_unsorted(reader, SYS_VIRTUAL_NET);
+	bool found = false;
+
+	for (size_t i = 0; i < names.count; i++)
+		found |= strcmp(names.entries[i]->d_name, "lo") != 0;
+	sysfs_list_free(&names);
+	return found;
+}
+
+void read_virtual_interfaces(struct reader *reader)
+{
+	const struct machine *machine = reader->machine;
+
+	read_pod_interfaces(reader);
+
+	/* Many a compute node has only lo, which spares a folder for each NIC.
+	 */
+	if (!has_virtual_interface(reader))
+		return;
+	for (size_t i = 0; i < machine->nic_count; i++)
+		if (!machine->nics[i].inaccessible)
+			add_upper_interfaces(reader, &machine->nics[i]);
 }

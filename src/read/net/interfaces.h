@@ -14,10 +14,11 @@ uint64_t interface_mbps(struct reader *reader, const char *interface);
 int interface_sysctl(struct reader *reader, const char *interface,
 		     const char *name);
 
-/* Reads those that an RDMA device's speed depends on. */
+/* Those that an RDMA device's speed depends on.  The reader is in its folder.
+ */
 void read_interfaces(struct reader *reader, struct nic *nic);
 
-/* Adds the VLANs, bridges and macvlans that run on the NIC. */
-void read_upper_interfaces(struct reader *reader, struct nic *nic);
+/* Adds the VLANs, bridges and macvlans that run on each NIC. */
+void read_virtual_interfaces(struct reader *reader);
 
 #endif

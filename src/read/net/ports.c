@@ -57,15 +57,25 @@ static void read_bond_health(struct reader *reader, struct bond *bond)
 			interface_mbps(reader, bond->members[i].name);
 }
 
+static uint32_t read_active_ports(struct reader *reader, const struct nic *nic)
+{
+	uint32_t ports = 0;
+
+	for (int port = nic->up ? nic->port : 0; port;
+	     port = rdma_next_active_port(reader, port))
+		ports |= 1U << (port - 1);
+	return ports;
+}
+
 void read_port_health(struct reader *reader, struct nic *nic)
 {
+	struct span type;
 	char buf[32];
-	struct span type = sysfs_text(reader, buf, sizeof(buf),
-				      SYS_RDMA "/%s/node_type", nic->name);
 
-	if (nic->up && nic->port >= 1 && nic->port <= NIC_MAX_PORTS)
-		nic->active_ports =
-			1U << (nic->port - 1) | rdma_later_ports(reader, nic);
+	sysfs_enter(reader, SYS_RDMA "/%s", nic->name);
+	type = sysfs_text(reader, buf, sizeof(buf), "node_type");
+	nic->active_ports = read_active_ports(reader, nic);
+	sysfs_leave(reader);
 
 	/* A NIC that is no RDMA device has none of the rest. */
 	if (!type.len)

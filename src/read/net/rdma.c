@@ -1,18 +1,19 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* Each one's port, rate and PCI function, and whether we may open it. */
+#include <limits.h>
+
 #include "read/net/interfaces.h"
 #include "read/net/rdma.h"
 #include "read/sysfs.h"
 
-#define PORT SYS_RDMA "/%s/ports/%d"
 #define SYS_UVERBS "/sys/class/infiniband_verbs"
 
 /* A state that cannot be read must not cost a listed NIC its place. */
-static bool port_is_up(struct reader *reader, const struct nic *nic, int port)
+static bool port_is_up(struct reader *reader, int port)
 {
 	char buf[32];
-	struct span state = sysfs_text(reader, buf, sizeof(buf), PORT "/state",
-				       nic->name, port);
+	struct span state =
+		sysfs_text(reader, buf, sizeof(buf), "ports/%d/state", port);
 
 	/* DOWN, INIT and ARMED */
 	return !span_skip(&state, "1:") && !span_skip(&state, "2:") &&
@@ -20,10 +21,9 @@ static bool port_is_up(struct reader *reader, const struct nic *nic, int port)
 }
 
 /* Its first port is then the uplink, and the others stand for functions. */
-static bool is_in_switchdev_mode(struct reader *reader, const struct nic *nic)
+static bool is_in_switchdev_mode(struct reader *reader)
 {
-	struct dir_list names =
-		sysfs_list(reader, SYS_RDMA "/%s/device/net", nic->name);
+	struct dir_list names = sysfs_list(reader, "device/net");
 	bool found = false;
 	char buf[8];
 
@@ -42,47 +42,26 @@ static bool is_in_switchdev_mode(struct reader *reader, const struct nic *nic)
 	return found;
 }
 
-static void choose_port(struct reader *reader, struct nic *nic)
+int rdma_next_active_port(struct reader *reader, int port)
 {
-	struct dir_list ports =
-		sysfs_list(reader, SYS_RDMA "/%s/ports", nic->name);
-
-	nic->up = !ports.count;
-	for (size_t i = 0; i < ports.count && !nic->up; i++) {
-		int port;
-
-		if (i == 1 && is_in_switchdev_mode(reader, nic))
+	while (++port <= NIC_MAX_PORTS &&
+	       sysfs_exists(reader, "ports/%d", port)) {
+		if (port == 2 && is_in_switchdev_mode(reader))
 			break;
-		if (!span_to_int(span_of(ports.entries[i]->d_name), &port))
-			continue;
-		nic->up = port_is_up(reader, nic, port);
-		if (nic->up || !i)
-			nic->port = port;
+		if (port_is_up(reader, port))
+			return port;
 	}
-	sysfs_list_free(&ports);
+	return 0;
 }
 
-uint32_t rdma_later_ports(struct reader *reader, const struct nic *nic)
-{
-	uint32_t ports = 0;
-
-	for (int port = nic->port + 1;
-	     port <= NIC_MAX_PORTS &&
-	     sysfs_exists(reader, PORT, nic->name, port);
-	     port++)
-		if (port_is_up(reader, nic, port))
-			ports |= 1U << (port - 1);
-	return ports && is_in_switchdev_mode(reader, nic) ? 0 : ports;
-}
-
-uint64_t rdma_gid_prefix(struct reader *reader, const struct nic *nic)
+/* The first four groups of a GID, which verbs also takes as the fabric. */
+static uint64_t read_gid_prefix(struct reader *reader, int port)
 {
 	uint64_t prefix = 0, group;
 	struct span gid;
 	char buf[48];
 
-	gid = sysfs_text(reader, buf, sizeof(buf), PORT "/gids/0", nic->name,
-			 nic->port);
+	gid = sysfs_text(reader, buf, sizeof(buf), "ports/%d/gids/0", port);
 	for (int i = 0; i < 4; i++) {
 		if (!span_take_number(&gid, 16, UINT16_MAX, &group) ||
 		    !span_skip(&gid, ":"))
@@ -98,25 +77,41 @@ static void read_port(struct reader *reader, struct nic *nic)
 	char buf[64];
 	uint64_t mbps;
 
-	text = sysfs_text(reader, buf, sizeof(buf), PORT "/rate", nic->name,
-			  nic->port);
+	text = sysfs_text(reader, buf, sizeof(buf), "ports/%d/rate", nic->port);
 	if (span_take_thousandths(&text, &mbps) && span_skip(&text, " Gb") &&
 	    mbps <= NIC_MAX_MBPS)
 		nic->rate_mbps = mbps;
 
-	text = sysfs_text(reader, buf, sizeof(buf), PORT "/link_layer",
-			  nic->name, nic->port);
+	text = sysfs_text(reader, buf, sizeof(buf), "ports/%d/link_layer",
+			  nic->port);
 	for (enum link_layer layer = 0; layer < LINK_LAYER_COUNT; layer++)
 		if (span_is(text, link_layer_names[layer]))
 			nic->link_layer = layer;
+	if (nic->link_layer == LINK_INFINIBAND)
+		nic->gid_prefix = read_gid_prefix(reader, nic->port);
+}
+
+/* Its class link names the function, unless the device is a virtual one. */
+static pci_addr_t find_function(struct reader *reader, const struct nic *nic)
+{
+	char buf[PATH_MAX];
+	pci_addr_t addr = sysfs_last_pci_in(sysfs_link(
+		reader, buf, sizeof(buf), SYS_RDMA "/%s", nic->name));
+
+	return addr != PCI_NONE ?
+		       addr :
+		       sysfs_pci_ancestor(reader, SYS_RDMA "/%s/device",
+					  nic->name);
 }
 
 static void read_nic(struct reader *reader, struct nic *nic)
 {
-	choose_port(reader, nic);
+	int port = port_is_up(reader, 1) ? 1 : rdma_next_active_port(reader, 1);
+
+	nic->up = port;
+	nic->port = port ? port : 1;
 	read_port(reader, nic);
-	nic->addr =
-		sysfs_pci_ancestor(reader, SYS_RDMA "/%s/device", nic->name);
+	nic->addr = find_function(reader, nic);
 	read_interfaces(reader, nic);
 }
 
@@ -126,18 +121,19 @@ static void set_all_inaccessible(struct machine *machine, bool inaccessible)
 		machine->nics[i].inaccessible = inaccessible;
 }
 
-/*
- * A container's sysfs shows every NIC, but its /dev only those it was given.
- * A subnet management device has no uverbs file anywhere.
- */
-static void mark_inaccessible(struct reader *reader)
+static bool may_open_all(struct reader *reader, const struct dir_list *uverbs)
 {
-	struct dir_list uverbs;
+	size_t count = 0;
 
-	if (!sysfs_exists(reader, "/dev/infiniband"))
-		return;
-	uverbs = sysfs_list(reader, SYS_UVERBS);
-	set_all_inaccessible(reader->machine, uverbs.count);
+	for (size_t i = 0; i < uverbs->count; i++)
+		count += sysfs_may_open(reader, "/dev/infiniband/%s",
+					uverbs->entries[i]->d_name);
+	return count == reader->machine->nic_count;
+}
+
+static void mark_by_uverbs(struct reader *reader, struct dir_list uverbs)
+{
+	set_all_inaccessible(reader->machine, true);
 	for (size_t i = 0; i < uverbs.count; i++) {
 		const char *file = uverbs.entries[i]->d_name;
 		char name[NIC_NAME_SIZE + 1];
@@ -158,45 +154,64 @@ static void mark_inaccessible(struct reader *reader)
 			break;
 		}
 	}
+}
+
+/*
+ * A container's sysfs shows every NIC, but its /dev only those it was given.
+ * A subnet management device has no uverbs file anywhere.
+ */
+static void mark_inaccessible(struct reader *reader)
+{
+	struct dir_list uverbs = sysfs_list_unsorted(reader, SYS_UVERBS);
+
+	if (uverbs.count && !may_open_all(reader, &uverbs))
+		mark_by_uverbs(reader, uverbs);
 	sysfs_list_free(&uverbs);
 }
 
-static bool is_there(struct reader *reader, const char *name,
-		     rdma_test *is_ours)
+/* A container's copy of sysfs may have links that dangle. */
+static bool enter_if_ours(struct reader *reader, const char *name,
+			  rdma_test *is_ours)
 {
-	/* A container's copy of sysfs may have links that dangle. */
-	return sysfs_exists(reader, SYS_RDMA "/%s", name) &&
-	       is_ours(reader, name);
+	return sysfs_enter(reader, SYS_RDMA "/%s", name) && is_ours(reader);
 }
 
 size_t rdma_count(struct reader *reader, rdma_test *is_ours, size_t enough)
 {
-	struct dir_list names = sysfs_list(reader, SYS_RDMA);
+	struct dir_list names = sysfs_list_unsorted(reader, SYS_RDMA);
 	size_t count = 0;
 
-	for (size_t i = 0; i < names.count && count < enough; i++)
-		count += is_there(reader, names.entries[i]->d_name, is_ours);
+	for (size_t i = 0; i < names.count && count < enough; i++) {
+		count += enter_if_ours(reader, names.entries[i]->d_name,
+				       is_ours);
+		sysfs_leave(reader);
+	}
 	sysfs_list_free(&names);
 	return count;
 }
 
 void rdma_read(struct reader *reader, rdma_test *is_ours)
 {
-	struct dir_list names = sysfs_list(reader, SYS_RDMA);
+	struct dir_list names = sysfs_list_unsorted(reader, SYS_RDMA);
 	struct machine *machine = reader->machine;
+	size_t kept = 0;
 
 	reader_need(reader, ARRAY_NEW(machine->nics, names.count));
-	for (size_t i = 0; machine->nics && i < names.count; i++) {
-		const char *name = names.entries[i]->d_name;
-
-		if (is_there(reader, name, is_ours))
-			machine->nics[machine->nic_count++] =
-				nic_named(span_of(name));
-	}
+	for (size_t i = 0; machine->nics && i < names.count; i++)
+		machine->nics[machine->nic_count++] =
+			nic_named(span_of(names.entries[i]->d_name));
 	sysfs_list_free(&names);
 	machine_sort(machine);
-
 	mark_inaccessible(reader);
-	for (size_t i = 0; i < machine->nic_count; i++)
-		read_nic(reader, &machine->nics[i]);
+
+	for (size_t i = 0; i < machine->nic_count; i++) {
+		struct nic nic = machine->nics[i];
+
+		if (enter_if_ours(reader, nic.name, is_ours)) {
+			read_nic(reader, &nic);
+			machine->nics[kept++] = nic;
+		}
+		sysfs_leave(reader);
+	}
+	machine->nic_count = kept;
 }

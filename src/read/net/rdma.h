@@ -5,17 +5,15 @@
 
 #include "read/reader.h"
 
-typedef bool rdma_test(struct reader *reader, const char *name);
+/* Of the device whose folder the reader has entered. */
+typedef bool rdma_test(struct reader *reader);
 
 size_t rdma_count(struct reader *reader, rdma_test *is_ours, size_t enough);
 void rdma_read(struct reader *reader, rdma_test *is_ours);
 
-bool rdma_is_efa(struct reader *reader, const char *name);
+bool rdma_is_efa(struct reader *reader);
 
-/* The active ports after nic->port, which is the first, as in active_ports. */
-uint32_t rdma_later_ports(struct reader *reader, const struct nic *nic);
-
-/* The first four groups of a GID, which verbs also takes as the fabric. */
-uint64_t rdma_gid_prefix(struct reader *reader, const struct nic *nic);
+/* The next active port after that one, or 0; likewise in the folder. */
+int rdma_next_active_port(struct reader *reader, int port);
 
 #endif

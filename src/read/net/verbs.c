@@ -3,9 +3,9 @@
 #include "read/net/kinds.h"
 #include "read/net/rdma.h"
 
-static bool is_verbs(struct reader *reader, const char *name)
+static bool is_verbs(struct reader *reader)
 {
-	return !rdma_is_efa(reader, name);
+	return !rdma_is_efa(reader);
 }
 
 size_t verbs_count(struct reader *reader, size_t enough)

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* The PCI functions, and which of them are GPUs. */
-#include <limits.h>
-
+#include "read/pci/tree.h"
 #include "read/sysfs.h"
 
 #define CLASS_NETWORK 0x02
@@ -82,61 +81,91 @@ static void identify(struct reader *reader, struct device *device)
 	}
 }
 
-/* One link names a whole chain of them, which spares reading their classes. */
-static void mark_bridges_above(struct reader *reader, pci_addr_t addr,
-			       bool *is_bridge)
+/* One link names a whole chain of bridges, whose classes need no reading. */
+static void settle_bridges_above(struct reader *reader, struct device *device,
+				 bool *is_settled)
 {
 	const struct machine *machine = reader->machine;
-	struct span link, part;
-	char buf[PATH_MAX];
 
-	link = sysfs_link(reader, buf, sizeof(buf), SYS_PCI "/%s",
-			  pci_text(addr).text);
-	while (span_next(&link, "/", &part)) {
-		const struct device *above;
-		pci_addr_t hop;
+	if (!device->place.depth)
+		read_path_from_sysfs(reader, device);
+	for (size_t i = 0; i < device->place.depth; i++) {
+		const struct device *above =
+			machine_device(machine, device->place.path[i]);
 
-		if (!pci_parse(part, &hop) || hop == addr)
-			continue;
-		above = machine_device(machine, hop);
 		if (above)
-			is_bridge[above - machine->devices] = true;
+			is_settled[above - machine->devices] = true;
+	}
+}
+
+/* A Gaudi is an RDMA device too, and Intel makes both kinds of card. */
+static bool may_be_gpu(const struct nic *nic)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(gpu_kinds); i++)
+		if (nic->model >> 16 == (uint32_t) gpu_kinds[i].pci_vendor)
+			return true;
+	return !nic->model;
+}
+
+static void settle_nics(struct reader *reader, bool *is_settled)
+{
+	const struct machine *machine = reader->machine;
+
+	for (size_t i = 0; i < machine->nic_count; i++) {
+		const struct nic *nic = &machine->nics[i];
+		struct device *device = machine_device(machine, nic->addr);
+
+		if (!device || may_be_gpu(nic))
+			continue;
+		is_settled[device - machine->devices] = true;
+		settle_bridges_above(reader, device, is_settled);
 	}
 }
 
 static void list_functions(struct reader *reader)
 {
-	struct dir_list names = sysfs_list(reader, SYS_PCI);
+	struct dir_list names = sysfs_list_unsorted(reader, SYS_PCI);
 	struct machine *machine = reader->machine;
+	pci_addr_t *addrs;
+	size_t count = 0;
 
-	reader_need(reader, ARRAY_NEW(machine->devices, names.count));
-	for (size_t i = 0; machine->devices && i < names.count; i++)
-		machine->device_count += pci_parse(
-			span_of(names.entries[i]->d_name),
-			&machine->devices[machine->device_count].addr);
+	/* Addresses are far cheaper to sort than names or whole devices. */
+	reader_need(reader, ARRAY_NEW(addrs, names.count));
+	for (size_t i = 0; addrs && i < names.count; i++)
+		count += pci_parse(span_of(names.entries[i]->d_name),
+				   &addrs[count]);
 	sysfs_list_free(&names);
-	machine_sort(machine);
+	if (addrs && reader_need(reader, ARRAY_NEW(machine->devices, count))) {
+		qsort(addrs, count, sizeof(*addrs), machine_compare_addrs);
+		for (size_t i = 0; i < count; i++)
+			machine->devices[i].addr = addrs[i];
+		machine->device_count = count;
+	}
+	free(addrs);
 }
 
 void read_devices(struct reader *reader)
 {
 	struct machine *machine = reader->machine;
-	bool *is_bridge;
+	bool *is_settled;
 
 	list_functions(reader);
-	if (!reader_need(reader, ARRAY_NEW(is_bridge, machine->device_count)))
+	if (!reader_need(reader, ARRAY_NEW(is_settled, machine->device_count)))
 		return;
+	settle_nics(reader, is_settled);
 
 	/* From the last: a bridge has a lower bus than what is below it. */
 	for (size_t i = machine->device_count; i--;) {
 		size_t gpus = machine->gpu_count;
 
-		if (!is_bridge[i])
+		if (!is_settled[i])
 			identify(reader, &machine->devices[i]);
 		if (machine->gpu_count > gpus)
-			mark_bridges_above(reader, machine->devices[i].addr,
-					   is_bridge);
+			settle_bridges_above(reader, &machine->devices[i],
+					     is_settled);
 	}
-	free(is_bridge);
-	machine_sort(machine);
+	free(is_settled);
+	if (machine->gpu_count)
+		qsort(machine->gpus, machine->gpu_count, sizeof(struct gpu),
+		      machine_compare_addrs);
 }

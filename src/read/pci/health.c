@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include "read/net/ports.h"
+#include "read/pci/function.h"
 #include "read/pci/health.h"
 #include "read/pci/tree.h"
 #include "read/sysfs.h"
@@ -30,10 +31,22 @@ static struct pcie_link lesser_end(struct pcie_link own, struct pcie_link port)
 }
 
 /* A card can be no faster than the port above it. */
-static struct pcie_link read_max_link(struct reader *reader, pci_addr_t addr)
+static struct pcie_link read_max_link(struct reader *reader)
 {
-	return lesser_end(sysfs_pcie_link(reader, addr, "max"),
-			  sysfs_pcie_link(reader, addr, "../max"));
+	return lesser_end(function_link(reader, LINK_MAX),
+			  function_link(reader, LINK_MAX_ABOVE));
+}
+
+static struct uplink read_link_above(struct reader *reader, pci_addr_t bridge)
+{
+	struct uplink uplink = {.bridge = bridge};
+
+	function_enter(reader, bridge);
+	uplink.link = lesser_end(function_link(reader, LINK_CURRENT),
+				 function_link(reader, LINK_CURRENT_ABOVE));
+	uplink.max_link = read_max_link(reader);
+	sysfs_leave(reader);
+	return uplink;
 }
 
 static bool is_worse(const struct uplink *a, const struct uplink *b,
@@ -62,14 +75,8 @@ static struct uplink read_uplink(struct reader *reader, pci_addr_t addr,
 
 	/* The path begins with the host bridge and a root port. */
 	for (size_t depth = device.place.depth; depth >= 4; depth -= 2) {
-		pci_addr_t bridge = device.place.path[depth - 2];
-		struct uplink uplink = {
-			.bridge = bridge,
-			.link = lesser_end(
-				sysfs_pcie_link(reader, bridge, "current"),
-				sysfs_pcie_link(reader, bridge, "../current")),
-			.max_link = read_max_link(reader, bridge),
-		};
+		struct uplink uplink =
+			read_link_above(reader, device.place.path[depth - 2]);
 
 		if (uplink.link.mts &&
 		    (!worst.link.mts || is_worse(&uplink, &worst, is_gpu)))
@@ -80,27 +87,37 @@ static struct uplink read_uplink(struct reader *reader, pci_addr_t addr,
 
 static void read_gpu_health(struct reader *reader, struct gpu *gpu)
 {
-	gpu->model = sysfs_pci_model(reader, gpu->addr);
+	bool has_link;
+
+	function_enter(reader, gpu->addr);
+	gpu->model = function_model(reader);
 
 	/* No GPU for computing is so old: this one is on the CPU's own chip. */
-	if (sysfs_pcie_link(reader, gpu->addr, "max").mts == PCIE_FIRST_MTS)
-		return;
-	gpu->uplink = read_uplink(reader, gpu->addr, true);
-	gpu->link = sysfs_pcie_link(reader, gpu->addr, "current");
-	gpu->max_link = read_max_link(reader, gpu->addr);
+	has_link = function_link(reader, LINK_MAX).mts != PCIE_FIRST_MTS;
+	if (has_link) {
+		gpu->link = function_link(reader, LINK_CURRENT);
+		gpu->max_link = read_max_link(reader);
+	}
+	sysfs_leave(reader);
+	if (has_link)
+		gpu->uplink = read_uplink(reader, gpu->addr, true);
+}
+
+static void read_nic_health(struct reader *reader, struct nic *nic)
+{
+	function_enter(reader, nic->physfn);
+	nic->max_link = read_max_link(reader);
+	sysfs_leave(reader);
+	nic->uplink = read_uplink(reader, nic->physfn, false);
+	read_port_health(reader, nic);
 }
 
 void read_health(struct reader *reader)
 {
 	struct machine *machine = reader->machine;
 
-	for (size_t i = 0; i < machine->nic_count; i++) {
-		struct nic *nic = &machine->nics[i];
-
-		nic->max_link = read_max_link(reader, nic->physfn);
-		nic->uplink = read_uplink(reader, nic->physfn, false);
-		read_port_health(reader, nic);
-	}
+	for (size_t i = 0; i < machine->nic_count; i++)
+		read_nic_health(reader, &machine->nics[i]);
 	for (size_t i = 0; i < machine->gpu_count; i++)
 		read_gpu_health(reader, &machine->gpus[i]);
 }

@@ -5,8 +5,8 @@
 
 #include "read/reader.h"
 
-/* Sets the path of a device from its link in sysfs. */
-void read_path_from_sysfs(struct reader *reader, struct device *device);
+/* Sets a device's path from its link in sysfs; false if that had to be cut. */
+bool read_path_from_sysfs(struct reader *reader, struct device *device);
 
 /* Replaces the paths of the located devices, where hwloc can give them. */
 void read_paths_from_hwloc(struct machine *machine);

@@ -5,7 +5,7 @@
 #include "read/sysfs.h"
 #include "read/pci/tree.h"
 
-void read_path_from_sysfs(struct reader *reader, struct device *device)
+bool read_path_from_sysfs(struct reader *reader, struct device *device)
 {
 	struct place *place = &device->place;
 	struct span link, part;
@@ -30,11 +30,5 @@ void read_path_from_sysfs(struct reader *reader, struct device *device)
 	}
 
 	place->depth = depth < PLACE_MAX_DEPTH ? depth : PLACE_MAX_DEPTH;
-	if (depth > PLACE_MAX_DEPTH)
-		report_add(
-			reader->reports, REPORT_UNKNOWN_LAYOUT,
-			"use the manual policy",
-			"the PCI tree is deeper than the limit of %d "
-			"levels, so devices below that count as equally near",
-			PLACE_MAX_DEPTH);
+	return depth <= PLACE_MAX_DEPTH;
 }

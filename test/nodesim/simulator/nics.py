@@ -109,8 +109,8 @@ def write_uverbs(tree: Tree, nic: Json, index: int, parent: str) -> None:
     tree.put(folder, ibdev=nic["name"])
     tree.link(f"/sys/class/infiniband_verbs/uverbs{index}", folder)
     tree.put("/sys/class/infiniband_verbs", abi_version=6)
-    tree.file("/dev/infiniband/rdma_cm")
     if nic.get("accessible", True):
+        tree.file("/dev/infiniband/rdma_cm")
         tree.file(f"/dev/infiniband/uverbs{index}")
 
 

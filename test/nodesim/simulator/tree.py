@@ -32,7 +32,9 @@ class Tree:
     def link(self, path: str, target: str) -> None:
         parent = path.rpartition("/")[0]
         self.folder(parent)
-        self.links.setdefault(path, os.path.relpath(target, parent))
+        # As in sysfs, a link ends in its target's name even where that lies above it.
+        above, _, name = target.rpartition("/")
+        self.links.setdefault(path, f"{os.path.relpath(above, parent)}/{name}")
 
     def save(self, root: str) -> None:
         for path in sorted(self.folders):
