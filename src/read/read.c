@@ -66,6 +66,13 @@ static void read_place(struct reader *reader, pci_addr_t addr)
 			PLACE_MAX_DEPTH);
 }
 
+/* hwloc holds a lock around dlopen(), so it can hang a threaded host. */
+static bool may_use_hwloc(enum tree_source tree)
+{
+	return tree == TREE_DEFAULT ? !process_may_have_threads() :
+				      tree == TREE_HWLOC;
+}
+
 static void read_places(struct reader *reader,
 			const struct read_request *request)
 {
@@ -90,7 +97,7 @@ static void read_places(struct reader *reader,
 		machine->devices[i].place.package = machine_package_of(
 			machine, machine->devices[i].place.numa);
 
-	if (request->tree != TREE_SYSFS && !reader->resource_error)
+	if (may_use_hwloc(request->tree) && !reader->resource_error)
 		read_paths_from_hwloc(machine);
 	if (request->topology)
 		reader_note(reader,
