@@ -1,14 +1,18 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
+/* Splitting a map into lines, cells and words. */
+#include <string.h>
 #include <rdma/fi_errno.h>
 
 #include "base/array.h"
 #include "base/encoding.h"
 #include "config/map.h"
 
+#define CELL_SEPARATORS ",;\t|"
+
 bool map_next_field(struct span *rest, struct span *field)
 {
 	/* A colon separates too, unless it is inside an address or a name. */
-	while (span_next(rest, " \t\f\v,;=|[]\"'", field)) {
+	while (span_next(rest, CELL_SEPARATORS " \f\v=[]\"'", field)) {
 		while (field->len && field->text[field->len - 1] == ':')
 			field->len--;
 		if (field->len)
@@ -17,54 +21,86 @@ bool map_next_field(struct span *rest, struct span *field)
 	return false;
 }
 
-/* "gpu: 0" is two fields, but one device. */
-static struct span whole_device(struct span first, struct span *rest)
+bool map_parse_device(struct span word, struct target *device)
 {
-	struct span second;
+	if (target_parse(word, device))
+		return device->kind != TARGET_CPU &&
+		       device->kind != TARGET_GPU_RANK;
 
-	if ((span_is(first, "gpu") || span_is(first, "pci")) &&
-	    rest->text[-1] == ':' && map_next_field(rest, &second))
-		first.len = (size_t) (second.text + second.len - first.text);
-	return first;
+	span_skip(&word, "gpu");
+	device->kind = TARGET_GPU_NUMBER;
+	return span_to_int(span_trim(word), &device->number);
 }
 
-static bool parse_device(struct span field, struct target *device)
+/* Quotes keep separators and "#" in the cell.  A comment ends the line. */
+static struct span take_cell(struct span *line)
 {
-	return target_parse(field, device) && device->kind != TARGET_CPU &&
-	       device->kind != TARGET_GPU_RANK;
+	struct span cell = {line->text, 0};
+
+	for (bool quoted = false; cell.len < line->len; cell.len++) {
+		char c = cell.text[cell.len];
+
+		quoted ^= c == '"';
+		if (!quoted && strchr(CELL_SEPARATORS "#", c))
+			break;
+	}
+	span_advance(line, cell.len);
+	if (line->len)
+		span_advance(line, *line->text == '#' ? line->len : 1);
+	return cell;
 }
 
-static int add_stray(struct map *map, struct map_stray stray)
+/* "gpu: 0" and "GPU 0" are two fields, but one word. */
+static bool next_word(struct span *cell, struct span *word)
 {
-	struct map_stray *added = ARRAY_PUSH(map->strays, map->stray_count);
+	struct span rest, second, both;
+	struct target device;
 
-	if (!added)
-		return -FI_ENOMEM;
-	*added = stray;
-	return 0;
+	if (!map_next_field(cell, word))
+		return false;
+
+	rest = *cell;
+	if ((span_is(*word, "gpu") || span_is(*word, "pci")) &&
+	    map_next_field(&rest, &second)) {
+		both = (struct span){
+			word->text,
+			(size_t) (second.text + second.len - word->text)};
+		if (map_parse_device(both, &device)) {
+			*word = both;
+			*cell = rest;
+		}
+	}
+	return true;
 }
 
 static int parse_line(struct map *map, struct span text, unsigned int number)
 {
-	struct span content = span_take_until(&text, "#");
-	struct span first, rest = content;
-	struct target device;
 	struct map_line *line;
+	size_t first = map->word_count;
 
-	if (!map_next_field(&rest, &first))
+	while (text.len) {
+		struct span cell = take_cell(&text), next;
+
+		for (bool starts = true; next_word(&cell, &next);
+		     starts = false) {
+			struct map_word *word =
+				ARRAY_PUSH(map->words, map->word_count);
+			struct target device;
+
+			if (!word)
+				return -FI_ENOMEM;
+			*word = (struct map_word){next, starts};
+			if (map_parse_device(next, &device))
+				map->needs |= target_needs(&device);
+		}
+	}
+	if (map->word_count == first)
 		return 0;
-	first = whole_device(first, &rest);
-	if (!parse_device(first, &device))
-		return add_stray(map,
-				 (struct map_stray){number, first, content});
 
 	line = ARRAY_PUSH(map->lines, map->count);
 	if (!line)
 		return -FI_ENOMEM;
-	*line = (struct map_line){number, device, rest};
-	map->needs |= target_needs(&device);
-	if (!map_next_field(&rest, &first))
-		line->nics.len = 0;
+	*line = (struct map_line){number, first, map->word_count - first};
 	return 0;
 }
 
@@ -85,6 +121,6 @@ int map_parse(struct map *map, struct file_text *text)
 void map_free(struct map *map)
 {
 	free(map->lines);
-	free(map->strays);
+	free(map->words);
 	*map = (struct map){0};
 }

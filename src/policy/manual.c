@@ -1,36 +1,34 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* The manual policy: the NICs on a device's line of the map are its own. */
+/* The manual policy: the NICs on a device's line of the map are assigned to it.
+ */
 #include <string.h>
 
 #include "base/array.h"
 #include "policy/steps.h"
 
-static void make_own(struct nic_ranking *ranking,
-		     struct nic_candidate *candidate)
+static void assign(struct nic_ranking *ranking, struct nic_candidate *candidate)
 {
 	candidate->drop_reason = DROP_NONE;
 	candidate->assigned_place = (unsigned int) ++ranking->assigned_count;
 }
 
-static void follow_line(const struct plan *plan, struct nic_ranking *ranking,
-			const struct map_line *line)
+static void follow_row(const struct plan *plan, struct nic_ranking *ranking,
+		       const struct map_row *row)
 {
 	const struct machine *machine = plan->input.machine;
-	const struct map *map = &plan->input.config->map;
-	bool all_known =
-		map_line_check_nics(map, line, machine, &ranking->reports);
-	struct span rest = line->nics, name;
+	bool all_known = map_row_check_nics(&plan->input.config->map, machine,
+					    row, &ranking->reports);
 
-	ranking->map_line = line->number;
-	while (map_next_field(&rest, &name)) {
+	ranking->map_line = row->number;
+	for (size_t i = 0; i < row->nic_count; i++) {
 		const struct nic *nic = NULL;
 
-		while ((nic = machine_match_nic(machine, name, nic))) {
+		while ((nic = machine_match_nic(machine, row->nics[i], nic))) {
 			struct nic_candidate *candidate =
 				&ranking->candidates[nic - machine->nics];
 
 			if (candidate->drop_reason == DROP_UNLISTED)
-				make_own(ranking, candidate);
+				assign(ranking, candidate);
 			else if (candidate->drop_reason == DROP_OTHER_ADDRESS)
 				ranking->pick = PICK_FOR_ADDRESS;
 		}
@@ -42,13 +40,37 @@ static void follow_line(const struct plan *plan, struct nic_ranking *ranking,
 		report_add(&ranking->reports, REPORT_BAD_SETTING, "add another",
 			   "%s:%u: every NIC on this line is down, excluded or "
 			   "withheld from this process",
-			   map->path, line->number);
+			   plan->input.config->map.path, row->number);
+}
+
+/* Tasks that each see one GPU all call it gpu:0. */
+static void check_numbering(const struct plan *plan,
+			    struct nic_ranking *ranking,
+			    const struct map_row *row)
+{
+	const struct machine *machine = plan->input.machine;
+
+	if (row->device.kind == TARGET_GPU_NUMBER &&
+	    plan->input.process->gpu_count < machine->gpu_count &&
+	    machine_gpu(machine, ranking->addr) !=
+		    &machine->gpus[(size_t) row->device.number %
+				   machine->gpu_count])
+		report_add(
+			&ranking->reports, REPORT_BAD_SETTING,
+			"name the GPUs by PCI address, as fi_affinity map does",
+			"%s:%u: the map counts more GPUs than this process "
+			"sees, whose own GPU %d is %s",
+			plan->input.config->map.path, row->number,
+			row->device.number, pci_text(ranking->addr).text);
 }
 
 static void follow_map(const struct plan *plan, struct nic_ranking *ranking,
-		       const struct map_lines *lines)
+		       const struct map_rows *rows)
 {
-	const struct map_line *line = map_lines_find(lines, ranking->addr);
+	const struct map_row *row = rows->items, *end = row + rows->count;
+
+	while (row < end && row->device.addr != ranking->addr)
+		row++;
 
 	for (size_t i = 0; i < plan->input.machine->nic_count; i++)
 		if (ranking->candidates[i].drop_reason == DROP_NONE)
@@ -61,14 +83,16 @@ static void follow_map(const struct plan *plan, struct nic_ranking *ranking,
 				   "use the auto policy",
 				   "a map names devices, so the manual policy "
 				   "has no NIC for the target cpu");
-	} else if (!line) {
+	} else if (row == end) {
 		report_add(&ranking->reports, REPORT_BAD_SETTING,
 			   "add one, or start from what fi_affinity map prints",
 			   "map %s has no line for %s",
 			   plan->input.config->map.path,
 			   pci_text(ranking->addr).text);
-	} else if (line->nics.len) {
-		follow_line(plan, ranking, line);
+	} else if (row->nic_count) {
+		follow_row(plan, ranking, row);
+		if (rows->has_absent_number)
+			check_numbering(plan, ranking, row);
 	}
 }
 
@@ -95,7 +119,7 @@ static void borrow_addressed_nics(struct plan *plan)
 		for (size_t i = 0; from && i < plan->input.machine->nic_count;
 		     i++)
 			if (from->candidates[i].assigned_place == 1)
-				make_own(ranking, &ranking->candidates[i]);
+				assign(ranking, &ranking->candidates[i]);
 	}
 }
 
@@ -113,14 +137,16 @@ static int by_line(const void *left, const void *right)
 
 int manual_plan(struct plan *plan)
 {
-	struct map_lines lines;
-	int ret = map_lines_resolve(&lines, &plan->input, &plan->reports);
+	struct map_rows rows;
+	int ret = map_rows_read(&rows, &plan->input.config->map,
+				plan->input.machine, plan->input.process,
+				&plan->reports);
 
+	for (size_t n = 0; !ret && n < plan->count; n++)
+		follow_map(plan, &plan->rankings[n], &rows);
+	map_rows_free(&rows);
 	if (ret)
 		return ret;
-	for (size_t n = 0; n < plan->count; n++)
-		follow_map(plan, &plan->rankings[n], &lines);
-	free(lines.items);
 
 	borrow_addressed_nics(plan);
 	for (size_t n = 0; n < plan->count; n++)
@@ -128,4 +154,23 @@ int manual_plan(struct plan *plan)
 		      plan->input.machine->nic_count,
 		      sizeof(struct nic_candidate), by_line);
 	return 0;
+}
+
+void map_check(const struct plan_input *input, struct reports *reports)
+{
+	const struct map *map = &input->config->map;
+	struct map_rows rows;
+
+	if (map_rows_read(&rows, map, input->machine, input->process, NULL))
+		reports->incomplete = true;
+	for (size_t i = 0; i < rows.count; i++) {
+		struct map_row *row = &rows.items[i];
+
+		target_resolve(
+			input->machine, input->process, &row->device,
+			sentence("%.240s:%u", map->path, row->number).text,
+			reports);
+		map_row_check_nics(map, input->machine, row, reports);
+	}
+	map_rows_free(&rows);
 }

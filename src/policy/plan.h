@@ -9,8 +9,6 @@
 #include "config/config.h"
 #include "model/distance.h"
 
-#define NIC_NAME_REMEDY "use a name that fi_affinity or ibv_devices shows"
-
 /* Speeds within a fifth of the best are equal. */
 bool is_as_fast(uint64_t mbps, uint64_t best);
 
@@ -135,14 +133,6 @@ bool plan_has_rails_apart(const struct plan *plan, struct reports *reports);
 bool plan_stands_aside(const struct plan *plan, struct reports *reports);
 
 void report_no_rdma_device(struct reports *reports, const char *provider);
-
-/*
- * Sets target->addr.  Returns 0 or, after a report that begins with the
- * subject, -FI_EINVAL for a garbled target and -FI_ENODEV for an absent one.
- */
-int target_resolve(const struct machine *machine, const struct process *process,
-		   struct target *target, const char *subject,
-		   struct reports *reports);
 
 /* Marks the NICs with what the settings say of them. */
 void overrides_apply(const struct overrides *overrides,

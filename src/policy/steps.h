@@ -13,24 +13,6 @@
 int auto_plan(struct plan *plan);
 int manual_plan(struct plan *plan);
 
-struct map_lines {
-	struct map_line *items; /* resolved, by device; the caller frees them */
-	size_t count;
-};
-
-/* Reports the lines that are skipped.  Returns 0 or -FI_ENOMEM. */
-int map_lines_resolve(struct map_lines *lines, const struct plan_input *input,
-		      struct reports *reports);
-
-/* The line that stands for a device, or NULL. */
-const struct map_line *map_lines_find(const struct map_lines *lines,
-				      pci_addr_t addr);
-
-/* Whether the machine has all the line's NICs; reports the first it lacks. */
-bool map_line_check_nics(const struct map *map, const struct map_line *line,
-			 const struct machine *machine,
-			 struct reports *reports);
-
 enum presence {
 	PRESENT,
 	MISSING, /* down, slow or excluded: a GPU beside it has lost its NIC */

@@ -33,6 +33,22 @@ static void admit_rivals(const struct layout *trial)
 	}
 }
 
+/* Without GPUs, every port is as near as any other, so speed alone tells. */
+static void flag_faster_rivals(const struct layout *layout,
+			       const struct layout *trial)
+{
+	uint64_t fastest = 0;
+
+	for (size_t i = 0; i < layout->count; i++)
+		if (layout->ports[i].in_network &&
+		    trial->ports[i].mbps > fastest)
+			fastest = trial->ports[i].mbps;
+	for (size_t i = 0; i < layout->count; i++)
+		layout->plan->verdicts[i].unsettled =
+			trial->ports[i].in_network &&
+			!is_as_fast(fastest, trial->ports[i].mbps);
+}
+
 int flag_unsettled(const struct layout *layout)
 {
 	struct layout trial = *layout;
@@ -49,6 +65,8 @@ int flag_unsettled(const struct layout *layout)
 	if (!trial.ports)
 		return -FI_ENOMEM;
 	admit_rivals(&trial);
+	if (!gpus)
+		flag_faster_rivals(layout, &trial);
 
 	for (size_t gpu = 0; gpu < gpus; gpu++) {
 		const struct nic_ranking *ranking =

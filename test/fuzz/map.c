@@ -5,40 +5,35 @@
 /* Those for bad lines, and one to say that there are more. */
 #define MAX_WARNINGS 21
 
-static bool line_names(const struct map_line *line, const struct nic *wanted)
-{
-	struct span rest = line->nics, name;
-
-	while (map_next_field(&rest, &name)) {
-		const struct nic *nic = NULL;
-
-		while ((nic = machine_match_nic(machine, name, nic)))
-			if (nic == wanted)
-				return true;
-	}
-	return false;
-}
-
-static const struct map_line *line_numbered(unsigned int number)
+static bool line_names(unsigned int number, const struct nic *wanted)
 {
 	const struct map *map = &fixture.config.map;
 
-	for (size_t i = 0; i < map->count; i++)
-		if (map->lines[i].number == number)
-			return &map->lines[i];
-	return NULL;
+	for (const struct map_line *line = map->lines;
+	     line < map->lines + map->count; line++) {
+		for (size_t i = 0; line->number == number && i < line->count;
+		     i++) {
+			struct span name = map->words[line->first + i].text;
+			const struct nic *nic = NULL;
+
+			while ((nic = machine_match_nic(machine, name, nic)))
+				if (nic == wanted)
+					return true;
+		}
+	}
+	return false;
 }
 
 static void check_gpu(const char *gpu)
 {
 	int ret = plan_and_apply("manual", gpu);
 	const struct nic_ranking *ranking = fixture.plan.chosen;
-	const struct map_line *line = line_numbered(ranking->map_line);
 
 	EXPECT(fixture.plan.reports.count <= MAX_WARNINGS);
 	EXPECT(ranking->assigned_count || (ret && warnings->count));
 	for (size_t i = 0; i < ranking->assigned_count; i++)
-		EXPECT(line && line_names(line, ranking->candidates[i].nic));
+		EXPECT(line_names(ranking->map_line,
+				  ranking->candidates[i].nic));
 }
 
 void fuzz_one(struct span input)

@@ -77,9 +77,10 @@ def test_a_failing_port_never_changes_the_networks_other_members(name):
     for nic in capture["nics"]:
         for fault in (down, half_speed, trained_narrow):
             others = members - {nic["name"]}
-            after, warnings = network({**capture, "nics": [
-                {**nic, **fault(nic)} if each is nic else each for each in capture["nics"]]})
-            if fault is down and not others and after:
-                assert NETWORK_DOWN in warnings, nic["name"]
-            else:
-                assert after - {nic["name"]} == others, (nic["name"], fault.__name__)
+            faulty = {**capture, "nics": [{**nic, **fault(nic)} if each is nic else each
+                                          for each in capture["nics"]]}
+            after, warnings = network(faulty)
+            # A network of one port has no other member to hold the node there.
+            assert after - {nic["name"]} == others or (
+                not others and (NETWORK_DOWN in warnings or has_note(faulty))), (
+                nic["name"], fault.__name__)

@@ -125,6 +125,57 @@ TEST(titles_comments_and_line_ends_are_passed_over)
 	assert_all_mean_the_line(forms, ARRAY_SIZE(forms));
 }
 
+TEST(a_sheet_may_have_any_columns_if_a_row_has_one_gpu)
+{
+	static const char *const forms[] = {
+		"GPU,PCI,NIC,NIC\n0,0000:17:00.0,mlx5_3,mlx5_1",
+		"5,GPU-aa11,00000000:17:00.0,mlx5_3,mlx5_1",
+		"Host,GPU,NIC\nnode01,0,mlx5_3,mlx5_1",
+		"gpu07;0000:17:00.0;mlx5_3 mlx5_1",
+		"NIC,NIC,GPU\nmlx5_3,mlx5_1,0000:17:00.0",
+		"mlx5_3\tmlx5_1\t0",
+		"0000:4c:00.0,0000:2c:00.0,0000:17:00.0",
+		"0,mlx5_3,mlx5_1,400,1",
+		"0 mlx5_3 mlx5_1",
+		"GPU0 mlx5_3 mlx5_1",
+		"GPU 0 -> mlx5_3 mlx5_1",
+	};
+
+	assert_all_mean_the_line(forms, ARRAY_SIZE(forms));
+}
+
+TEST(a_nic_or_a_gpu_in_a_note_is_not_pinned)
+{
+	static const char *const forms[] = {
+		LINE ",\"replaced, was mlx5_2\"",
+		LINE "\twas mlx5_2, see gpu:2",
+		"gpu:0,\"ticket #12, was mlx5_2\",mlx5_3,mlx5_1",
+	};
+
+	assert_all_mean_the_line(forms, ARRAY_SIZE(forms));
+	assert_string_equal(mapped(LINE ",mlx5_2 was replaced"),
+			    "mlx5_3 mlx5_1");
+	assert_warned_once("unknown NIC \"was\"");
+	assert_string_equal(mapped(LINE " was mlx5_2"), "mlx5_3 mlx5_1");
+	assert_warned_once("unknown NIC \"was\"");
+}
+
+TEST(a_port_that_the_nic_is_not_used_through_gets_a_warning)
+{
+	assert_string_equal(mapped("gpu:0 mlx5_3:99"), "mlx5_3");
+	assert_warned_once("nics.map:1: mlx5_3 is used through port 1, not 99");
+}
+
+TEST(numbers_for_the_whole_node_in_a_task_with_one_gpu_get_a_warning)
+{
+	add_sample_machine();
+	process->gpus[0] = process->gpus[3];
+	process->gpu_count = 1;
+	load_map(span_of("gpu:0 mlx5_0\ngpu:3 mlx5_3"));
+	assert_string_equal(chosen("manual", "gpu:rank"), "mlx5_0");
+	assert_warned_once("counts more GPUs than this process sees");
+}
+
 TEST(utf16_is_read_in_either_byte_order)
 {
 	static const char line[] = LINE "\r\n";
@@ -175,9 +226,9 @@ TEST(a_bad_line_is_named_and_the_others_apply)
 TEST(a_mistyped_first_line_is_no_title)
 {
 	static const char *const forms[] = {
-		"0000:27:00 mlx5_9\n" LINE,   "gpu1 mlx5_0\n" LINE,
-		"GPU 1 mlx5_0\n" LINE,	      "GPU 1 -> ib0\n" LINE,
-		"mlx5_0 0000:27:00.0\n" LINE,
+		"0000:27:00 mlx5_9\n" LINE,  "gpu:l mlx5_0\n" LINE,
+		"first,mlx5_0\n" LINE,	     "gpu01,2,mlx5_0\n" LINE,
+		"gpu:1,gpu:2,mlx5_0\n" LINE,
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(forms); i++) {

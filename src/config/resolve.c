@@ -2,7 +2,7 @@
 /* Finding a target on the machine. */
 #include <rdma/fi_errno.h>
 
-#include "policy/steps.h"
+#include "config/target.h"
 
 static bool resolve_number(const struct process *process, struct target *target,
 			   const char *subject, struct reports *reports)
