@@ -133,7 +133,7 @@ def test_odd_names_break_no_format(build, derive, tmp_path):
     assert chosen_in_json(manual.stdout) == by_json
 
     script = build.run(node, "fi_affinity", "env").stdout
-    listed = subprocess.check_output(["sh", "-c", 'eval "$0"; printenv UCX_NET_DEVICES', script],
+    listed = subprocess.check_output(["sh", "-c", 'eval "$0"; printenv NVSHMEM_HCA_LIST', script],
                                      cwd=tmp_path, text=True)
     assert sorted(listed.strip().split(",")) == sorted(f"{name}:1" for name in ODD_NAMES)
     assert not (tmp_path / "x").exists()
