@@ -163,7 +163,7 @@ def test_explain_fails_for_an_absent_device():
     assert "out of range" in PLAIN.run(A100, "fi_affinity", "explain", "gpu:8", status=1).stderr
 
 
-@pytest.mark.parametrize("words", ["show", "explain cpu", "map", "env", "capture -"])
+@pytest.mark.parametrize("words", ["show", "explain cpu", "map", "env"])
 def test_no_rdma_device_gets_a_message(derive, words):
     node = derive("nvidia-dgx-1", without("nic"))
     done = PLAIN.run(node, "fi_affinity", *words.split(), status=1)

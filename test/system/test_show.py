@@ -158,6 +158,15 @@ def test_explain_has_shows_codes(policy, tmp_path):
     assert codes == row and set(row.values()) == {"PXB", "SYS"}
 
 
+def test_they_name_the_rule_that_drops_a_nic():
+    text, explained = outputs(H100, "show", "explain --json 0")
+    rules = {place["nic"]: place["rule"] for place in explained["ranking"]}
+    assert {nic for nic in rules if not rules[nic]} == set(H100_NICS)
+    assert rules["mlx5_2"] == "link-layer"
+    assert dict(re.findall(r"^(mlx5_\d+) .* (\S+)$", text, re.M)) == {
+        nic: rule for nic, rule in rules.items() if rule}
+
+
 def test_they_say_what_is_in_force(tmp_path):
     (tmp_path / "site").write_text("#\nFI_VERBS_NIC_AFFINITY_POLICY=auto\n")
     for variables, options, lacks in [

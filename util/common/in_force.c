@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include "common/in_force.h"
 #include "common/fatal.h"
+#include "common/json.h"
 #include "common/paragraph.h"
 #include "common/text.h"
 
@@ -35,11 +36,11 @@ static json_t *list_assumptions(const struct plan *plan)
 	bool unsettled = false;
 
 	if (doubt && machine->gpu_count)
-		json_array_append_new(list, json_string(doubt));
+		json_append(list, json_string(doubt));
 	for (size_t i = 0; i < machine->nic_count; i++)
 		unsettled |= plan->verdicts[i].unsettled;
 	if (unsettled)
-		json_array_append_new(
+		json_append(
 			list,
 			json_sprintf("the job's network is a guess here; %s "
 				     "settles it",

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include <err.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -11,6 +10,7 @@
 #include "common/libfabric.h"
 #include "common/text.h"
 #include "policy/plan.h"
+#include "read/net/ports.h"
 #include "read/pci/health.h"
 #include "read/pci/topology.h"
 
@@ -89,16 +89,21 @@ static void adapt_capture(struct snapshot *snapshot)
 	overrides_apply(&snapshot->config.overrides, &snapshot->machine);
 }
 
-static void read_live(struct snapshot *snapshot, bool minds_filters)
+static void read_live(struct invocation *invocation)
 {
+	struct snapshot *snapshot = &invocation->snapshot;
 	struct snapshot_request request = {
 		.parts = PART_NUMBERING | PART_NETWORKS | PART_PLACES,
 		.mark_not_in_provider =
-			minds_filters ? mark_filtered_nics : NULL};
+			invocation->minds_filters ? mark_filtered_nics : NULL};
 	struct reader reader = {.machine = &snapshot->machine};
 
 	need_resources(snapshot_read(snapshot, &request));
-	read_health(&reader);
+	if (invocation->skips_links)
+		for (size_t i = 0; i < snapshot->machine.nic_count; i++)
+			read_port_health(&reader, &snapshot->machine.nics[i]);
+	else
+		read_health(&reader);
 	need_resources(reader.resource_error);
 	need_resources(snapshot_ask_rails(snapshot));
 }
@@ -117,7 +122,7 @@ bool invocation_read_machine(struct invocation *invocation)
 	if (invocation->capture)
 		adapt_capture(snapshot);
 	else
-		read_live(snapshot, invocation->minds_filters);
+		read_live(invocation);
 	if (!snapshot->machine.nic_count)
 		return false;
 

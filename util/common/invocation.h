@@ -14,9 +14,10 @@ struct invocation {
 	struct snapshot snapshot;
 	struct logger logger;
 
-	/* Whether to pass over what FI_VERBS_IFACE hides, as the plugin does.
-	 */
-	bool minds_filters;
+	/* A command may set these before it reads the machine. */
+	bool minds_filters; /* as the plugin does: FI_VERBS_IFACE and the like
+			     */
+	bool skips_links;   /* the PCIe links' health takes 500 files to read */
 };
 
 /* Reads any capture, and the settings, which a command may then change. */

@@ -4,6 +4,7 @@
 #include <locale.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/auxv.h>
 
 #include "base/array.h"
 #include "base/conf.h"
@@ -125,7 +126,8 @@ bool libfabric_is_intels(void)
 
 const char *libfabric_lookup(const char *provider, enum setting setting)
 {
-	if (!libfabric_open())
+	/* libfabric would trust the caller of a set-user-ID program. */
+	if (getauxval(AT_SECURE) || !libfabric_open())
 		return setting_from_environment(provider, setting);
 	return get_string(&providers[nic_kind_find(provider) - nic_kinds],
 			  setting_names[setting].param);

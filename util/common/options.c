@@ -225,6 +225,7 @@ void options_parse(struct options *options, int argc, char **argv)
 {
 	struct parser parser = {.options = options};
 
+	/* For the shell's completion script alone. */
 	if (argc > 1 && !strcmp(argv[1], "--complete")) {
 		print_completions(argv + 2);
 		exit_after_printing();

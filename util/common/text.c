@@ -66,34 +66,6 @@ json_t *json_of_gbps(uint64_t mbps)
 	return mbps ? json_integer((json_int_t) (mbps / 1000)) : json_null();
 }
 
-json_t *json_of_interfaces(const struct nic *nic)
-{
-	json_t *names = json_array();
-
-	for (size_t i = 0; i < nic->interface_count; i++)
-		json_array_append_new(names,
-				      json_of_name(nic->interfaces[i].name));
-	return names;
-}
-
-json_t *json_of_bond(const struct bond *bond)
-{
-	json_t *members;
-
-	if (!bond->name[0])
-		return json_null();
-	members = json_array();
-	for (size_t i = 0; i < bond->member_count; i++)
-		json_array_append_new(
-			members, json_pack("{s:o, s:b}", "name",
-					   json_of_name(bond->members[i].name),
-					   "up", bond->members[i].up));
-	return json_pack("{s:o, s:I, s:b, s:o}", "name",
-			 json_of_name(bond->name), "mbps",
-			 (json_int_t) bond->mbps, "shared", bond->shared,
-			 "members", members);
-}
-
 json_t *json_of_distance(const struct nic *nic, struct distance distance)
 {
 	return json_pack("{s:o, s:s, s:o}", "nic", json_of_name(nic->name),
@@ -119,22 +91,14 @@ void json_print(json_t *value, FILE *out)
 	json_decref(value);
 }
 
-struct cell cell_of_id(int id)
+struct sentence cell_of_id(int id)
 {
-	struct cell cell = {"-"};
-
-	if (id != UNKNOWN)
-		snprintf(cell.text, sizeof(cell.text), "%d", id);
-	return cell;
+	return id == UNKNOWN ? sentence("-") : sentence("%d", id);
 }
 
-struct cell cell_of_gbps(uint64_t mbps)
+struct sentence cell_of_gbps(uint64_t mbps)
 {
-	struct cell cell;
-
-	snprintf(cell.text, sizeof(cell.text), "%s",
-		 mbps ? decimal_text(mbps).text : "-");
-	return cell;
+	return sentence("%s", mbps ? decimal_text(mbps).text : "-");
 }
 
 static bool is_from_nccl_file(const struct device *device)

@@ -19,8 +19,6 @@ json_t *json_of_name(const char *name);
 json_t *json_of_pci(pci_addr_t addr);
 json_t *json_of_id(int id);
 json_t *json_of_gbps(uint64_t mbps);
-json_t *json_of_interfaces(const struct nic *nic);
-json_t *json_of_bond(const struct bond *bond);
 json_t *json_of_distance(const struct nic *nic, struct distance distance);
 
 /* Moves the keys of more into the object, and returns that. */
@@ -29,13 +27,9 @@ json_t *json_merge(json_t *object, json_t *more);
 /* Prints the value, and frees it. */
 void json_print(json_t *value, FILE *out);
 
-struct cell {
-	char text[28];
-};
-
 /* "-" for what is unknown. */
-struct cell cell_of_id(int id);
-struct cell cell_of_gbps(uint64_t mbps);
+struct sentence cell_of_id(int id);
+struct sentence cell_of_gbps(uint64_t mbps);
 
 /* In the words of nvidia-smi topo -m. */
 const char *distance_code(const struct machine *machine,

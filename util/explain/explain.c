@@ -4,6 +4,7 @@
 
 #include "common/commands.h"
 #include "common/in_force.h"
+#include "common/json.h"
 #include "common/paragraph.h"
 #include "common/text.h"
 #include "policy/plan.h"
@@ -167,7 +168,7 @@ static json_t *ranking_json(const struct plan *plan)
 		return json_null();
 	candidates = json_array();
 	for (size_t i = 0; i < plan->input.machine->nic_count; i++)
-		json_array_append_new(candidates, rank_json(plan, i));
+		json_append(candidates, rank_json(plan, i));
 	return candidates;
 }
 
@@ -192,7 +193,7 @@ static int run_explain(struct invocation *invocation)
 	struct plan plan, for_libfabric = {0};
 	bool answered;
 
-	invocation->minds_filters = true;
+	invocation->minds_filters = invocation->skips_links = true;
 	invocation_need_machine(invocation);
 	answered = invocation_plan(invocation, &plan);
 	if (answered) {

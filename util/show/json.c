@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include "common/in_force.h"
+#include "common/json.h"
 #include "common/text.h"
 #include "show/show.h"
 
@@ -8,8 +9,8 @@ static json_t *first_nics_json(const struct nic_ranking *ranking, size_t count)
 	json_t *names = json_array();
 
 	for (size_t i = 0; i < count; i++)
-		json_array_append_new(
-			names, json_of_name(ranking->candidates[i].nic->name));
+		json_append(names,
+			    json_of_name(ranking->candidates[i].nic->name));
 	return names;
 }
 
@@ -20,12 +21,11 @@ static json_t *row_json(const struct choices *choices, const struct choice *row)
 	json_t *distances = json_array();
 
 	for (size_t i = 0; i < choices->machine->nic_count; i++)
-		json_array_append_new(
-			distances,
-			json_of_distance(
-				choices->nics[i],
-				choice_candidate(choices, row, choices->nics[i])
-					->distance));
+		json_append(distances,
+			    json_of_distance(choices->nics[i],
+					     choice_candidate(choices, row,
+							      choices->nics[i])
+						     ->distance));
 	if (row->gpu)
 		object = json_pack("{s:o, s:o, s:s}", "pci",
 				   json_of_pci(row->gpu->addr), "number",
@@ -46,16 +46,43 @@ static json_t *row_json(const struct choices *choices, const struct choice *row)
 	return json_merge(object, more);
 }
 
+static json_t *interfaces_json(const struct nic *nic)
+{
+	json_t *names = json_array();
+
+	for (size_t i = 0; i < nic->interface_count; i++)
+		json_append(names, json_of_name(nic->interfaces[i].name));
+	return names;
+}
+
+static json_t *bond_json(const struct bond *bond)
+{
+	json_t *members;
+
+	if (!bond->name[0])
+		return json_null();
+	members = json_array();
+	for (size_t i = 0; i < bond->member_count; i++)
+		json_append(members,
+			    json_pack("{s:o, s:b}", "name",
+				      json_of_name(bond->members[i].name), "up",
+				      bond->members[i].up));
+	return json_pack("{s:o, s:I, s:b, s:o}", "name",
+			 json_of_name(bond->name), "mbps",
+			 (json_int_t) bond->mbps, "shared", bond->shared,
+			 "members", members);
+}
+
 static json_t *nic_json(const struct machine *machine, const struct nic *nic)
 {
-	return json_pack(
-		"{s:o, s:i, s:o, s:o, s:s, s:s, s:o, s:o, s:o}", "name",
-		json_of_name(nic->name), "port", nic->port, "pci",
-		json_of_pci(nic->addr), "numa",
-		json_of_id(machine_place(machine, nic->addr)->numa), "state",
-		nic_state(nic), "link_layer", link_layer_names[nic->link_layer],
-		"gbps", json_of_gbps(nic_mbps(nic)), "interfaces",
-		json_of_interfaces(nic), "bond", json_of_bond(&nic->bond));
+	return json_pack("{s:o, s:i, s:o, s:o, s:s, s:s, s:o, s:o, s:o}",
+			 "name", json_of_name(nic->name), "port", nic->port,
+			 "pci", json_of_pci(nic->addr), "numa",
+			 json_of_id(machine_place(machine, nic->addr)->numa),
+			 "state", nic_state(nic), "link_layer",
+			 link_layer_names[nic->link_layer], "gbps",
+			 json_of_gbps(nic_mbps(nic)), "interfaces",
+			 interfaces_json(nic), "bond", bond_json(&nic->bond));
 }
 
 void show_json(const struct choices *choices)
@@ -64,11 +91,10 @@ void show_json(const struct choices *choices)
 	       *nics = json_array(), *object;
 
 	for (size_t i = 0; i < choices->count; i++)
-		json_array_append_new(choices->rows[i].gpu ? gpus : numas,
-				      row_json(choices, &choices->rows[i]));
+		json_append(choices->rows[i].gpu ? gpus : numas,
+			    row_json(choices, &choices->rows[i]));
 	for (size_t i = 0; i < choices->machine->nic_count; i++)
-		json_array_append_new(
-			nics, nic_json(choices->machine, choices->nics[i]));
+		json_append(nics, nic_json(choices->machine, choices->nics[i]));
 	object = json_pack("{s:s, s:o, s:o, s:o}", "policy",
 			   policy_names[choices->policy], "gpus", gpus,
 			   "numa_nodes", numas, "nics", nics);

@@ -12,7 +12,7 @@ static int run_show(struct invocation *invocation)
 	options_exclude(options, "json", "dot");
 	options_exclude(options, "all", "json");
 	options_exclude(options, "all", "dot");
-	invocation->minds_filters = true;
+	invocation->minds_filters = invocation->skips_links = true;
 	invocation_need_machine(invocation);
 	choices_make(&choices, invocation);
 

@@ -56,16 +56,17 @@ static void add_chosen(struct libscols_line *line,
 		table_add_cell(line, "%s", others.text + 1);
 }
 
-/* With the distances to the NICs from first to end, or if none the answer. */
+/* With the chosen NIC's facts, or the distances to the NICs from first to end.
+ */
 static struct libscols_table *gpu_table(const struct choices *choices,
-					size_t first, size_t end)
+					bool facts, size_t first, size_t end)
 {
 	struct libscols_table *table = table_new();
 	bool has_gpus = choices->machine->gpu_count;
 
 	table_add_columns(table, has_gpus ? ">GPU PCI" : ">NUMA PCI");
 	table_add_columns(table, "CHOSEN LIBFABRIC");
-	if (first == end)
+	if (facts)
 		table_add_columns(table, "DISTANCE LINK >Gb/s ALSO");
 	for (size_t i = first; i < end; i++)
 		table_add_column(table, printable(choices->nics[i]->name).text,
@@ -89,7 +90,7 @@ static struct libscols_table *gpu_table(const struct choices *choices,
 						     "none");
 		table_add_cell(line, "%s",
 			       listed ? listed->candidates->nic->name : "-");
-		if (first == end)
+		if (facts)
 			add_chosen(line, choices, row);
 		for (size_t i = first; i < end; i++)
 			add_distance(line, choices, row, choices->nics[i]);
@@ -101,14 +102,11 @@ static struct libscols_table *gpu_table(const struct choices *choices,
 /* Where the part of the matrix that begins at first must end. */
 static size_t end_of_part(const struct choices *choices, size_t first)
 {
-	struct libscols_table *table = gpu_table(choices, first, first + 1);
-	size_t width, end = first + 1, screen = table_screen_width();
+	struct libscols_table *leading = gpu_table(choices, false, 0, 0);
+	size_t width = table_width(leading), screen = table_screen_width();
+	size_t end = first + 1;
 
-	scols_column_set_flags(
-		scols_table_get_column(table, scols_table_get_ncols(table) - 1),
-		SCOLS_FL_HIDDEN);
-	width = table_width(table);
-	scols_unref_table(table);
+	scols_unref_table(leading);
 	for (size_t i = first; i < choices->machine->nic_count; i++) {
 		size_t name = strlen(printable(choices->nics[i]->name).text);
 
@@ -212,15 +210,15 @@ void show_tables(const struct choices *choices, bool all)
 
 	all = all || !choices->count || end_of_part(choices, 0) == nic_count;
 	if (!all)
-		table_print(gpu_table(choices, 0, 0));
+		table_print(gpu_table(choices, true, 0, 0));
 	for (size_t first = 0, end; all && choices->count && first < nic_count;
 	     first = end) {
 		end = end_of_part(choices, first);
 		if (first)
 			putchar('\n');
-		table_print(gpu_table(choices, first, end));
+		table_print(gpu_table(choices, false, first, end));
 	}
-	print_nics(choices, all);
+	print_nics(choices, all || !choices->machine->gpu_count);
 	print_legend(choices, all);
 
 	for (size_t i = 0; i < choices->count; i++)

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include "traffic/loads.h"
+#include "common/json.h"
 #include "common/text.h"
 
 static const char *const state_names[COUNT_STATE_COUNT] = {
@@ -25,11 +26,11 @@ static json_t *owners_json(const struct choices *choices, const struct nic *nic)
 	for (const struct choice *row = choices->rows;
 	     row < choices->rows + choices->count; row++)
 		if (row->gpu && choice_has(choices, row, nic))
-			json_array_append_new(
-				owners,
-				json_pack("{s:o, s:o}", "pci",
-					  json_of_pci(row->gpu->addr), "number",
-					  json_of_id(row->number)));
+			json_append(owners,
+				    json_pack("{s:o, s:o}", "pci",
+					      json_of_pci(row->gpu->addr),
+					      "number",
+					      json_of_id(row->number)));
 	return owners;
 }
 
@@ -71,7 +72,7 @@ void traffic_json(const struct loads *loads, FILE *out)
 	json_t *nics = json_array();
 
 	for (size_t i = 0; i < loads->count; i++)
-		json_array_append_new(nics, load_json(loads, &loads->items[i]));
+		json_append(nics, load_json(loads, &loads->items[i]));
 	json_print(json_pack("{s:s, s:f, s:o}", "scope", "node", "seconds",
 			     loads->seconds, "nics", nics),
 		   out);

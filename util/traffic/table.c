@@ -10,56 +10,56 @@ static const char full_bar[] = "####################";
 #define SHORTEST_BAR 5
 
 /* A word beside a NIC, which the legend explains. */
-enum mark {
-	MARK_NONE,
-	MARK_IDLE,
-	MARK_OUTSIDE,
-	MARK_SAME_WIRE,
-	MARK_STOPPED,
-	MARK_RESET,
-	MARK_VANISHED,
-	MARK_ABSENT,
-	MARK_COUNT,
+enum note {
+	NOTE_NONE,
+	NOTE_IDLE,
+	NOTE_OUTSIDE,
+	NOTE_SAME_WIRE,
+	NOTE_STOPPED,
+	NOTE_RESET,
+	NOTE_VANISHED,
+	NOTE_ABSENT,
+	NOTE_COUNT,
 };
 
 static const struct {
 	const char *word, *meaning;
-} marks[MARK_COUNT] = {
-	[MARK_IDLE] = {"idle", "a GPU's own NIC, which carried next to nothing "
+} notes[NOTE_COUNT] = {
+	[NOTE_IDLE] = {"idle", "a GPU's own NIC, which carried next to nothing "
 			       "while another was busy"},
-	[MARK_OUTSIDE] = {"outside", "load on a NIC outside the plan: storage, "
+	[NOTE_OUTSIDE] = {"outside", "load on a NIC outside the plan: storage, "
 				     "or a job that does not follow the plan"},
-	[MARK_SAME_WIRE] = {"same wire", "another function of a port that the "
+	[NOTE_SAME_WIRE] = {"same wire", "another function of a port that the "
 					 "plan uses"},
-	[MARK_STOPPED] = {"stopped", "its 32-bit counter is full, so it may "
+	[NOTE_STOPPED] = {"stopped", "its 32-bit counter is full, so it may "
 				     "have carried more; perfquery -R clears "
 				     "that"},
-	[MARK_RESET] = {"reset", "its counters were reset meanwhile"},
-	[MARK_VANISHED] = {"vanished", "its counters went away meanwhile"},
-	[MARK_ABSENT] = {"uncounted", "its port has no counter of bytes or "
+	[NOTE_RESET] = {"reset", "its counters were reset meanwhile"},
+	[NOTE_VANISHED] = {"vanished", "its counters went away meanwhile"},
+	[NOTE_ABSENT] = {"uncounted", "its port has no counter of bytes or "
 				      "packets that is known here"},
 };
 
-static enum mark mark_of(const struct load *load)
+static enum note note_of(const struct load *load)
 {
-	static const enum mark by_state[COUNT_STATE_COUNT] = {
-		[COUNT_STOPPED] = MARK_STOPPED,
-		[COUNT_RESET] = MARK_RESET,
-		[COUNT_VANISHED] = MARK_VANISHED,
-		[COUNT_ABSENT] = MARK_ABSENT,
+	static const enum note by_state[COUNT_STATE_COUNT] = {
+		[COUNT_STOPPED] = NOTE_STOPPED,
+		[COUNT_RESET] = NOTE_RESET,
+		[COUNT_VANISHED] = NOTE_VANISHED,
+		[COUNT_ABSENT] = NOTE_ABSENT,
 	};
 
 	if (load->verdict)
-		return load->verdict == VERDICT_IDLE ? MARK_IDLE : MARK_OUTSIDE;
+		return load->verdict == VERDICT_IDLE ? NOTE_IDLE : NOTE_OUTSIDE;
 	if (load->busy && load->phys_port)
-		return MARK_SAME_WIRE;
+		return NOTE_SAME_WIRE;
 	return by_state[load->count.state];
 }
 
-static const char *note_of(const struct load *load)
+static const char *word_of(const struct load *load)
 {
-	if (mark_of(load))
-		return marks[mark_of(load)].word;
+	if (note_of(load))
+		return notes[note_of(load)].word;
 	return nic_is_usable(load->nic) ? "" : nic_state(load->nic);
 }
 
@@ -108,7 +108,7 @@ static void add_load(struct libscols_table *table, const struct loads *loads,
 {
 	struct libscols_line *line = table_add_line(table);
 	bool bytes = load->count.unit == UNIT_BYTES;
-	const char *note = note_of(load);
+	const char *word = word_of(load);
 	int bar = 0;
 
 	if (loads->choices->machine->gpu_count)
@@ -125,8 +125,8 @@ static void add_load(struct libscols_table *table, const struct loads *loads,
 	if (load->busy)
 		bar = 1 +
 		      (int) (load->share * (double) (longest_bar - 1) + 0.25);
-	table_add_cell(line, "%.*s%s%s", bar, full_bar, bar && *note ? " " : "",
-		       *note || bar ? note : "-");
+	table_add_cell(line, "%.*s%s%s", bar, full_bar, bar && *word ? " " : "",
+		       *word || bar ? word : "-");
 }
 
 static struct libscols_table *load_table(const struct loads *loads,
@@ -159,16 +159,16 @@ static void print_bars(const struct loads *loads, FILE *out)
 
 static void print_legend(const struct loads *loads, FILE *out)
 {
-	bool seen[MARK_COUNT] = {false}, any_exact = false;
+	bool seen[NOTE_COUNT] = {false}, any_exact = false;
 
 	for (size_t i = 0; i < loads->count; i++) {
-		seen[mark_of(&loads->items[i])] = true;
+		seen[note_of(&loads->items[i])] = true;
 		any_exact |= loads->items[i].count.state == COUNT_EXACT;
 	}
-	for (enum mark mark = MARK_NONE + 1; mark < MARK_COUNT; mark++)
-		if (seen[mark])
-			print_wrapped(out, 11, "%-10s %s", marks[mark].word,
-				      marks[mark].meaning);
+	for (enum note note = NOTE_NONE + 1; note < NOTE_COUNT; note++)
+		if (seen[note])
+			print_wrapped(out, 11, "%-10s %s", notes[note].word,
+				      notes[note].meaning);
 	if (any_exact && !loads->any_busy)
 		print_wrapped(out, 0,
 			      "No NIC was seen to be busy.  TCP, shared memory "

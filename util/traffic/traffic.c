@@ -120,6 +120,7 @@ static int run_traffic(struct invocation *invocation)
 	/* A warning that nobody reads must not keep the job from running. */
 	struct sigpipe_guard guard = sigpipe_ignore();
 
+	invocation->skips_links = true;
 	if (!request.program)
 		invocation_need_machine(invocation);
 	if (!request.program || invocation_read_machine(invocation))
