@@ -11,8 +11,8 @@ static const char *const numbering_doubts[NUMBERING_COUNT] = {
 				   "CUDA_DEVICE_ORDER=PCI_BUS_ID",
 	[NUMBERING_UNREADABLE] = "only the GPUs' runtime can tell which of "
 				 "them this process sees",
-	[NUMBERING_ASSUMED] = "the GPU driver's files are absent, so the GPUs "
-			      "are numbered in PCI order",
+	[NUMBERING_ASSUMED] = "GPUs are numbered in PCI order, as their "
+			      "driver's files are absent",
 };
 
 static bool has_policy(const struct settings *settings)
@@ -79,8 +79,10 @@ static bool spreads_ranks(const struct plan *plan)
 	return kind == TARGET_GPU_RANK || kind == TARGET_CPU;
 }
 
-static void print_settings(const struct settings *settings)
+static void print_settings(const struct plan_input *input)
 {
+	const struct settings *settings = &input->config->settings;
+
 	for (enum setting setting = 0; setting < SETTING_COUNT; setting++)
 		if (settings->values[setting] && !settings->options[setting])
 			printf("Set: %s=%s\n",
@@ -101,9 +103,10 @@ static void print_settings(const struct settings *settings)
 			       .text);
 	if (!settings->values[SETTING_DEVICE] ||
 	    settings->options[SETTING_DEVICE])
-		printf("    %s=gpu:rank\n",
+		printf("    %s=%s\n",
 		       setting_variable(settings->provider, SETTING_DEVICE)
-			       .text);
+			       .text,
+		       input->machine->gpu_count ? "gpu:rank" : "cpu");
 	if (nic_kind_find(settings->provider)->opt_in)
 		puts("Never set them for a job that uses aws-ofi-nccl.");
 }
@@ -116,7 +119,7 @@ void print_in_force(const struct plan *plan, const struct plan *for_libfabric)
 	struct report why;
 
 	putchar('\n');
-	print_settings(&plan->input.config->settings);
+	print_settings(&plan->input);
 	for (size_t i = 0; i < json_array_size(assumptions); i++)
 		print_wrapped(
 			stdout, 4, "Assumed: %s.",
