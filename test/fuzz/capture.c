@@ -46,14 +46,14 @@ static void use_machine(void)
 static void compare_with_itself(void)
 {
 	struct profile profile;
-	const struct profile *good = &profile;
-	json_t *differences;
-	size_t nearest;
+	struct match match;
 
 	profile_make(&profile, machine);
-	differences = differences_from_nearest(&good, 1, &profile, &nearest);
-	EXPECT(differences && !json_array_size(differences));
-	json_decref(differences);
+	match = match_make(&profile, &profile);
+	differences_find(&match);
+	EXPECT(match_is_of_a_kind(&match) &&
+	       !json_array_size(match.differences));
+	match_free(&match);
 	profile_free(&profile);
 }
 

@@ -69,7 +69,7 @@ def test_expect_finds_the_nodes_kind_in_a_folder(tmp_path):
 def test_expect_faults_a_nic_that_cannot_be_opened_except_in_a_pod(check):
     closed = change("mlx5_1", withheld=True)
     assert verdict(check(capture(closed), "--json", expect=capture())).faults == [
-        ("other-state", "mlx5_1 cannot be opened; jobs have a NIC less")]
+        ("other-state", "mlx5_1 cannot be opened; no GPU has it, but storage may")]
     assert check(capture(closed), expect=capture(closed)).returncode == 0
     pod = capture(closed, change(H100_GPUS[0], withheld=True))
     assert check(pod, expect=capture()).returncode == 0

@@ -173,7 +173,7 @@ def test_a_card_in_another_slot_and_a_gpu_on_another_nic(tmp_path):
                                              "named": capture(named)})))
     assert [kind for kind, _ in found["moved"]] == ["other-slot"]
     assert found["named"] == [("other-nic", "GPU 0 shares mlx5_3 with GPU 1, rather than mlx5_0; "
-                                            "its traffic may cross rails")]
+                                            "GPU 0 may cross rails")]
 
 
 def test_virtual_functions_come_and_go(tmp_path):
@@ -196,7 +196,7 @@ def test_bad_captures_are_named_and_other_files_are_skipped(tmp_path):
     result = compare(tmp_path, tmp_path / "n1.json", tmp_path / "absent", status=1)
     assert hostlists(result) == [["n[1-2],n6.pod"]]
     assert [each["node"] for each in result["unreadable"]] == [
-        "absent", "login", "loop", "n3", "n4", "n5.cap", "n10.cluster", "n11", "n12.txt", "n13"]
+        "absent", "login", "n3", "n4", "n5.cap", "n10.cluster", "n11", "n12.txt", "n13"]
     assert [each["node"] for each in result["skipped"]] == ["README", "notes.txt", "report"]
     assert "no capture to compare" in run("compare", tmp_path / "older", status=2).stderr
 
@@ -273,9 +273,9 @@ def test_a_gpu_on_anothers_rail_is_named_in_any_pod(tmp_path):
               "stray": capture(pod(0), change("mlx5_0", ip_subnets=["192.0.2.0/24"]))}
     found = oddities(compare(save(tmp_path, nodes)))
     assert {node: [text.partition(";")[0] for _, text in each] for node, each in found.items()} == {
-        "b2": ["GPU 3 is on 10.4.1.0/24, the others' rail for GPU 4",
-               "GPU 4 is on 10.3.1.0/24, the others' rail for GPU 3"],
-        "stray": ["GPU 0 is on 192.0.2.0/24, not 10.0.0.0/24"]}
+        "b2": ["mlx5_5 is on 10.4.1.0/24, the others' rail for mlx5_6",
+               "mlx5_6 is on 10.3.1.0/24, the others' rail for mlx5_5"],
+        "stray": ["mlx5_0 is on 192.0.2.0/24, not 10.0.0.0/24"]}
     text = run("compare", tmp_path).stdout
     assert "GPU 3 mlx5_5  10.3.0.0/24 (9)" in text and "neither the cables" in text
 
@@ -289,7 +289,7 @@ def test_stray_subnets_are_named_in_either_of_two_pods(tmp_path, astray):
                     for pod in (1, 2) for number in range(4)})
     found = oddities(compare(tmp_path))
     assert {name: len(each) for name, each in found.items()} == {"p1n0": astray, "p2n0": astray}
-    assert found["p2n0"][0][1].startswith("GPU 0 is on 10.0.97.0/24, not 10.0.2.0/24")
+    assert found["p2n0"][0][1].startswith("mlx5_0 is on 10.0.97.0/24, not 10.0.2.0/24")
 
 
 def test_pods_may_share_a_rails_subnet(tmp_path):
@@ -313,7 +313,7 @@ def test_infiniband_prefixes_tell_rails_too(tmp_path):
     save(tmp_path, {"a": capture(planes), "b": capture(planes), "c": capture(),
                     "d": capture(planes, swap("ib_prefix", "mlx5_0", "mlx5_3"))})
     found = oddities(compare(tmp_path))
-    assert list(found) == ["d"] and "GPU 0 is on fec0000000000001" in found["d"][0][1]
+    assert list(found) == ["d"] and "mlx5_0 is on fec0000000000001" in found["d"][0][1]
 
 
 @pytest.mark.parametrize("subnet, shown", [

@@ -11,6 +11,9 @@ void json_append(json_t *array, json_t *value);
 /* The value under a key of any bytes.  It takes first over, for a new key. */
 json_t *json_entry(json_t *object, const char *key, json_t *first);
 
+/* Adds one to the number under a key, which starts at 0, and returns it. */
+json_int_t json_count(json_t *object, const char *key);
+
 /* Empty unless the key holds a string. */
 const char *json_text(const json_t *object, const char *key);
 

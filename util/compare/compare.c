@@ -35,15 +35,13 @@ static json_t *find_missing(const json_t *listed, json_t *hosts)
 	size_t i;
 
 	json_object_foreach(hosts, host, each)
-		json_entry(short_hosts, without_domain(host).text, json_true());
+		json_count(short_hosts, without_domain(host).text);
 	json_array_foreach(listed, i, each) {
 		host = json_string_value(each);
-		if (json_object_get(hosts, host) ||
-		    json_object_get(hosts, without_domain(host).text) ||
-		    json_object_get(short_hosts, host))
-			continue;
-		json_append(missing, json_of_name(host));
-		json_entry(short_hosts, host, json_true()); /* name it once */
+		if (!json_object_get(hosts, host) &&
+		    !json_object_get(hosts, without_domain(host).text) &&
+		    json_count(short_hosts, host) == 1)
+			json_append(missing, json_of_name(host));
 	}
 	json_decref(short_hosts);
 	return missing;
@@ -86,8 +84,7 @@ static int run_compare(struct invocation *invocation)
 				    &snapshot->reports));
 	invocation_log(invocation, &snapshot->reports);
 
-	files = node_files_read((const char *const *) options->operands,
-				&snapshot->config.overrides);
+	files = node_files_read(options->operands, &snapshot->config.overrides);
 	if (files.count) {
 		status = report_on(&files, listed,
 				   option_value(options, "json"));

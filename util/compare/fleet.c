@@ -51,10 +51,8 @@ static struct kind *sort_into_kinds(const struct node_files *files,
 
 	for (size_t i = 0; i < files->count; i++) {
 		const struct profile *node = &nodes[i].file->profile;
-		size_t at = *count;
+		size_t at = profile_find_nearest(firsts, *count, node);
 
-		json_decref(
-			differences_from_nearest(firsts, *count, node, &at));
 		if (at == *count)
 			firsts[(*count)++] = node;
 		*(struct member *) need_memory(ARRAY_PUSH(
@@ -85,9 +83,9 @@ static int by_group_size(const void *left, const void *right)
 
 static json_t *group_json(const struct group *group, json_t *odd)
 {
-	json_t *differences = group->count ?
-				      json_incref(group->first->differences) :
-				      json_array();
+	json_t *differences =
+		group->count ? json_incref(group->first->match.differences) :
+			       json_array();
 	char *folded = hostlist_fold(group->names, group->count);
 	json_t *names = json_array(), *hostlist = json_of_name(folded);
 
@@ -110,7 +108,8 @@ static json_t *groups_json(const struct kind *kind, json_t *odd)
 	need_memory(ARRAY_NEW(groups, kind->count + 1));
 	for (size_t i = 0; i < kind->count; i++) {
 		const struct member *member = &kind->members[i];
-		char *key = need_memory(json_dumps(member->differences, 0));
+		char *key =
+			need_memory(json_dumps(member->match.differences, 0));
 		json_t *next =
 			json_integer((json_int_t) json_object_size(places));
 		struct group *group = &groups[json_integer_value(
@@ -140,23 +139,19 @@ static json_t *kind_json(struct kind *kind, const struct kind *largest,
 
 	kind_find_usual(kind);
 	for (size_t i = 0; i < kind->count; i++)
-		kind->members[i].differences =
-			differences_find(&kind->members[i].match);
+		differences_find(&kind->members[i].match);
 	rails = kind_compare_rails(kind);
 
-	/* It may as well be a broken node of another kind. */
 	if (kind->count == 1 && largest->count >= MANY_NODES)
-		difference_add(kind->members->differences, "other-kind", true,
-			       "no other node shows whether it is sound",
+		difference_add(&kind->members->match, "other-kind",
+			       &kind->usual.node,
 			       sentence("it is the only node of its kind"));
 	json = json_pack("{s:s, s:o, s:o}", "description",
 			 profile_text(&kind->usual).text, "groups",
 			 groups_json(kind, odd), "rails", rails);
 
-	for (size_t i = 0; i < kind->count; i++) {
+	for (size_t i = 0; i < kind->count; i++)
 		match_free(&kind->members[i].match);
-		json_decref(kind->members[i].differences);
-	}
 	free(kind->members);
 	free(kind->usual.parts);
 	return json;

@@ -12,8 +12,7 @@ struct kind {
 	struct member {
 		const struct node_file *file;
 		struct match match; /* with the usual node */
-		json_t *differences;
-	} * members; /* in the order of their names */
+	} * members;		    /* in the order of their names */
 	size_t count;
 	struct profile usual;
 };

@@ -69,7 +69,7 @@ static void claim_subnets(const struct pods *pods, size_t pod)
 
 static void judge(const struct pods *pods, size_t member, uint64_t *ballots)
 {
-	const struct member *members = pods->kind->members;
+	struct member *members = pods->kind->members;
 	size_t own = pods->of_member[member], count = 0, peer;
 	bool is_alone = pods->sizes[own] == 1;
 	enum rails_trust trust = is_alone ? TRUST_ALL : TRUST_IF_NEAR;
@@ -94,42 +94,11 @@ static void judge(const struct pods *pods, size_t member, uint64_t *ballots)
 	else
 		return;
 	differences_add_rails(
-		members[member].differences, &members[member].match,
-		&members[peer].match, pods->sign,
+		&members[member].match, &members[peer].match, pods->sign,
 		pods->sizes[peer] > pods->sizes[own] ? trust : TRUST_PLACES);
 }
 
-static json_t *rail_json(const struct pods *pods, size_t place)
-{
-	json_t *counts = json_object(), *rail;
-	json_int_t known = 0, most = 0;
-	const char *commonest = NULL;
-
-	for (size_t pod = 0; pod < pods->kind->count; pod++) {
-		const char *subnet = subnet_at(pods, pod, place);
-		json_int_t size = (json_int_t) pods->sizes[pod];
-		json_t *count;
-
-		if (!subnet || !size)
-			continue;
-		count = json_entry(counts, subnet, json_integer(0));
-		json_integer_set(count, json_integer_value(count) + size);
-		known += size;
-		if (json_integer_value(count) > most) {
-			most = json_integer_value(count);
-			commonest = subnet;
-		}
-	}
-	rail = !known ? json_null() :
-			json_pack("{s:s, s:I, s:I, s:I}", "commonest",
-				  commonest, "nodes", most, "different",
-				  (json_int_t) json_object_size(counts),
-				  "known", known);
-	json_decref(counts);
-	return need_memory(rail);
-}
-
-static struct pods survey(const struct kind *kind, enum rail_sign sign)
+static void find_strays(const struct kind *kind, enum rail_sign sign)
 {
 	struct pods pods = {kind, sign, .of_subnet = json_object()};
 	uint64_t *ballots;
@@ -144,43 +113,60 @@ static struct pods survey(const struct kind *kind, enum rail_sign sign)
 	for (size_t i = 0; i < kind->count; i++)
 		judge(&pods, i, ballots);
 	free(ballots);
-	return pods;
+	free(pods.of_member);
+	free(pods.sizes);
+	json_decref(pods.of_subnet);
 }
 
-static void pods_free(struct pods *pods)
+static json_t *rail_json(const struct kind *kind, size_t place,
+			 enum rail_sign sign)
 {
-	free(pods->of_member);
-	free(pods->sizes);
-	json_decref(pods->of_subnet);
+	json_t *counts = json_object(), *rail = json_null();
+	json_int_t known = 0, most = 0;
+	const char *commonest = NULL;
+
+	for (size_t i = 0; i < kind->count; i++) {
+		const char *subnet =
+			rail_at(&kind->members[i].match, place, sign);
+
+		known += subnet != NULL;
+		if (subnet && json_count(counts, subnet) > most) {
+			most++;
+			commonest = subnet;
+		}
+	}
+	if (known)
+		rail = json_pack("{s:s, s:I, s:I, s:I}", "commonest", commonest,
+				 "nodes", most, "different",
+				 (json_int_t) json_object_size(counts), "known",
+				 known);
+	json_decref(counts);
+	return need_memory(rail);
 }
 
 json_t *kind_compare_rails(const struct kind *kind)
 {
-	struct pods by_prefix = survey(kind, BY_IB_PREFIX),
-		    by_subnet = survey(kind, BY_IP_SUBNET);
 	json_t *rails = json_array();
 
+	find_strays(kind, BY_IB_PREFIX);
+	find_strays(kind, BY_IP_SUBNET);
 	for (size_t at = 0; at < kind->usual.count; at++) {
-		const struct profile_part *nic = &kind->usual.parts[at];
+		const struct profile_part *parts = kind->usual.parts,
+					  *nic = &parts[at];
 		const struct profile_part *gpu =
-			nic->partner == NO_PART ?
-				NULL :
-				&kind->usual.parts[nic->partner];
-		json_t *subnet = rail_json(&by_subnet, at),
-		       *prefix = rail_json(&by_prefix, at);
+			nic->partner == NO_PART ? NULL : &parts[nic->partner];
+		json_t *subnet = rail_json(kind, at, BY_IP_SUBNET),
+		       *prefix = rail_json(kind, at, BY_IB_PREFIX);
 
-		if (!json_is_null(subnet) || !json_is_null(prefix))
-			json_append(rails,
-				    json_pack("{s:s, s:o, s:o, s:o, s:o}",
-					      "name", gpu ? gpu->name : "CPUs",
-					      "gpu",
-					      json_of_pci(gpu ? gpu->addr :
-								PCI_NONE),
-					      "nic", json_of_name(nic->name),
-					      "ip_subnet", subnet, "ib_prefix",
-					      prefix));
+		if (json_is_null(subnet) && json_is_null(prefix))
+			continue;
+		json_append(rails,
+			    json_pack("{s:s, s:o, s:o, s:o, s:o}", "name",
+				      gpu ? gpu->name : "CPUs", "gpu",
+				      json_of_pci(gpu ? gpu->addr : PCI_NONE),
+				      "nic", json_of_name(nic->name),
+				      "ip_subnet", subnet, "ib_prefix",
+				      prefix));
 	}
-	pods_free(&by_prefix);
-	pods_free(&by_subnet);
 	return rails;
 }

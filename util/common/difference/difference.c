@@ -4,26 +4,23 @@
 #include "base/array.h"
 #include "common/capture/capture.h"
 #include "common/difference/difference.h"
-#include "common/fatal.h"
 #include "common/text.h"
 
 #define LOOK_FOR_IT "look for it in lspci and the kernel's log"
 #define RENAME "correct the udev rules or the driver's order"
-#define NAME_COST "lists and maps by name mean other cards here"
-#define NO_LOSS "no loss on this node"
+#define NAME_EFFECT "has other cards under the names in lists and maps"
 
-/* One that is never a loss has no remedy. */
+/* One that is never a loss has neither an effect nor a remedy. */
 static const struct difference_kind kinds[] = {
-	{"missing-gpu", NULL, LOOK_FOR_IT},
+	{"missing-gpu", "is lost to jobs", LOOK_FOR_IT},
 	{"missing-nic", "has a NIC less", LOOK_FOR_IT},
 	{"extra-gpu", NULL, NULL},
 	{"extra-nic", NULL, NULL},
+	{"other-model", NULL, NULL},
 	{"other-slot", "has another path to the network",
 	 "move the card to its usual slot"},
-	{"other-model", "may need other firmware and tuning", NULL},
 	{"other-state", "has a link less",
-	 "check its cable and its switch port, and that no setting or "
-	 "container keeps it from the job"},
+	 "check its cable, its switch port, and that jobs may use it"},
 	{"other-link-layer", "cannot reach its peers over it",
 	 "set the port's link type"},
 	{"other-speed", NULL,
@@ -34,15 +31,17 @@ static const struct difference_kind kinds[] = {
 	 "give its interface an address"},
 	{"other-pcie-link", NULL,
 	 "reseat the card, and check its slot, riser and BIOS settings"},
-	{"swapped-names", NULL, RENAME},
-	{"other-names", NULL, "bring back any missing card, or " RENAME},
-	{"other-nic", NULL, "see why in fi_affinity explain"},
-	{"other-rail", NULL, "check the NIC's cable and its address"},
+	{"swapped-names", NAME_EFFECT, RENAME},
+	{"other-names", NAME_EFFECT, "bring back any missing card, or " RENAME},
+	{"other-nic", "may cross rails", "see why in fi_affinity explain"},
+	{"other-rail", "crosses rails, or cannot reach its peers",
+	 "check the NIC's cable and its address"},
 	{"other-routing", "gives every rank the same list of NICs",
-	 "give it the others' routes and sysctls; fi_affinity show names them"},
+	 "add the route or the sysctl that fi_affinity show names"},
 	{"other-numa", "binds ranks to other CPUs",
 	 "check the BIOS's NUMA settings"},
-	{"other-kind", NULL, "give --expect a capture of this kind of node"},
+	{"other-kind", "may be a broken one of another kind",
+	 "give --expect a capture of this kind of node"},
 };
 
 /* Around a part's name and value.  Other facts read "the KEY of NAME is". */
@@ -67,15 +66,6 @@ const struct difference_kind *difference_kind(const char *id)
 		if (!strcmp(id, kinds[i].id))
 			return &kinds[i];
 	return NULL;
-}
-
-void difference_add(json_t *differences, const char *id, bool is_loss,
-		    const char *cost, struct sentence problem)
-{
-	json_append(differences,
-		    json_pack("{s:s, s:o, s:o, s:b}", "id", id, "problem",
-			      json_of_name(problem.text), "cost",
-			      json_of_name(cost), "loss", is_loss));
 }
 
 /* A GPU keeps its usual number, so that a missing one renames no other. */
@@ -128,19 +118,39 @@ static struct sentence cost_of(const struct match *match,
 		return match->usual->gpu_count ?
 			       sentence("no GPU has it, but storage may") :
 			       sentence("the node %s", effect);
-	if (has_other_nic(match, usual->partner))
-		return new_nic_text(match, usual->partner);
-	return sentence("%s %s", match->usual->parts[usual->partner].name,
-			effect);
+	return has_other_nic(match, usual->partner) ?
+		       new_nic_text(match, usual->partner) :
+		       cost_of(match, &match->usual->parts[usual->partner],
+			       effect);
 }
 
-static struct sentence value_text(const struct fact *fact,
-				  const struct profile_part *part,
-				  uint32_t value)
+/* Without an effect it is no loss. */
+static void add(struct match *match, const char *id,
+		const struct profile_part *usual, const char *effect,
+		struct sentence problem)
 {
+	struct sentence cost = effect ? cost_of(match, usual, effect) :
+					sentence("no loss on this node");
+
+	json_append(match->differences,
+		    json_pack("{s:s, s:o, s:o, s:b}", "id", id, "problem",
+			      json_of_name(problem.text), "cost",
+			      json_of_name(cost.text), "loss", effect != NULL));
+}
+
+void difference_add(struct match *match, const char *id,
+		    const struct profile_part *usual, struct sentence problem)
+{
+	add(match, id, usual, difference_kind(id)->effect, problem);
+}
+
+static struct sentence value_text(const struct profile_part *part, size_t index)
+{
+	const struct fact *fact = &facts_of(part->type)[index];
+	uint32_t value = part->facts[index];
 	const struct field *field = fact->field;
 
-	if (field->type == FIELD_FLAG && !strcmp(field->key, "up"))
+	if (!strcmp(fact->key, "up"))
 		return sentence("%s", value > 1	     ? "up" :
 				      part->excluded ? "excluded" :
 						       "down");
@@ -159,184 +169,120 @@ static struct sentence value_text(const struct fact *fact,
 		       sentence("%u", value);
 }
 
-static void report_fact(json_t *found, const struct match *match,
-			const struct profile_part *usual,
-			const struct profile_part *part, size_t index)
+static void compare_fact(struct match *match, const struct profile_part *usual,
+			 const struct profile_part *part, size_t index)
 {
 	const struct fact *fact = &facts_of(part->type)[index];
 	const struct field *field = fact->field;
-	const char *key = (fact->within ? fact->within : field)->key;
-	const char *effect = difference_kind(field->difference)->effect;
+	const struct difference_kind *kind = difference_kind(field->difference);
 	uint32_t was = usual->facts[index], is = part->facts[index];
-	bool is_better = field->compared >= MORE_IS_BETTER &&
-			 fact_merit(fact, is) > fact_merit(fact, was);
-	struct sentence before = sentence("the %s of ", key),
+	struct sentence before = sentence("the %s of ", fact->key),
 			share = sentence("gets %.0f%% of that link",
 					 100.0 * is / was);
-	struct phrase phrase = {key, before.text, "is", ""};
+	const char *effect = kind->effect ? kind->effect : share.text;
+	struct phrase phrase = {fact->key, before.text, "is", ""};
 
 	for (size_t i = 0; i < ARRAY_SIZE(phrases); i++)
-		if (!strcmp(key, phrases[i].key))
+		if (!strcmp(fact->key, phrases[i].key))
 			phrase = phrases[i];
-	difference_add(
-		found, field->difference,
-		!is_better && field->compared != ANY_WILL_DO,
-		is_better ? NO_LOSS :
-			    cost_of(match, usual, effect ? effect : share.text)
-				    .text,
-		sentence("%s%s %s %s%s, not %s", phrase.before,
-			 name_of(match, part), phrase.verb,
-			 value_text(fact, part, is).text, phrase.unit,
-			 value_text(fact, usual, was).text));
+	if (field->compared == ANY_WILL_DO ||
+	    (field->compared != MUST_BE_EQUAL &&
+	     fact_merit(fact, is) > fact_merit(fact, was)))
+		effect = NULL;
+	add(match, kind->id, usual, effect,
+	    sentence("%s%s %s %s%s, not %s", phrase.before,
+		     name_of(match, part), phrase.verb,
+		     value_text(part, index).text, phrase.unit,
+		     value_text(usual, index).text));
 }
 
-/* A card's ports share its link, and a switch's cards its uplink. */
-static bool was_just_reported(const struct match *match, size_t at,
-			      size_t index)
+static void compare_part(struct match *match, const struct profile_part *usual,
+			 const struct profile_part *part)
 {
-	const struct profile_part *part = counterpart(match, at),
-				  *last = at ? counterpart(match, at - 1) :
-					       NULL;
-	const struct fact *fact = &facts_of(part->type)[index], *facts;
-
-	if (fact->field->type != FIELD_LINK || !last ||
-	    (fact->within ? last->uplink != part->uplink :
-			    pci_card(last->addr) != pci_card(part->addr)))
-		return false;
-	facts = facts_of(last->type);
-	for (size_t i = 0; facts[i].field; i++)
-		if (facts[i].field == fact->field &&
-		    facts[i].is_lanes == fact->is_lanes)
-			return fact_differs(&match->usual->parts[at - 1], last,
-					    i);
-	return false;
-}
-
-static void compare_card(json_t *found, const struct match *match, size_t at)
-{
-	const struct profile_part *usual = &match->usual->parts[at],
-				  *part = counterpart(match, at);
-	bool is_gpu = usual->type == TYPE_GPU;
-	const char *id = part ? "other-slot" : "missing-nic";
-
-	if (!part) {
-		difference_add(found, is_gpu ? "missing-gpu" : id, true,
-			       is_gpu ? sentence("jobs get %zu GPUs, not %zu",
-						 match->node->gpu_count,
-						 match->usual->gpu_count)
-						.text :
-					cost_of(match, usual,
-						difference_kind(id)->effect)
-						.text,
+	if (!part)
+		difference_add(match,
+			       usual->type == TYPE_GPU ? "missing-gpu" :
+							 "missing-nic",
+			       usual,
 			       sentence("%s (%s) is missing", usual->name,
 					pci_text(usual->addr).text));
-		return;
-	}
-	if (usual->slot != part->slot)
-		difference_add(
-			found, id, true,
-			cost_of(match, usual, difference_kind(id)->effect).text,
-			sentence("%s is in another slot (%s, not %s)",
-				 name_of(match, part),
-				 pci_text(part->addr).text,
-				 pci_text(usual->addr).text));
-	for (size_t i = 0; i < MAX_FACTS; i++)
-		if (fact_differs(usual, part, i) &&
-		    !was_just_reported(match, at, i))
-			report_fact(found, match, usual, part, i);
-}
-
-static bool is_renamed(const struct match *match, size_t at)
-{
-	const struct profile_part *usual = &match->usual->parts[at],
-				  *part = counterpart(match, at);
-
-	return part && strcmp(usual->name, part->name) != 0 &&
-	       (*part_fixed_name(usual) || *part_fixed_name(part));
+	else if (usual->slot != part->slot)
+		difference_add(match, "other-slot", usual,
+			       sentence("%s is in another slot (%s, not %s)",
+					name_of(match, part),
+					pci_text(part->addr).text,
+					pci_text(usual->addr).text));
+	for (size_t i = 0; part && i < MAX_FACTS; i++)
+		if (fact_differs(usual, part, i))
+			compare_fact(match, usual, part, i);
 }
 
 /* One missing card renames all after it, which is worth one line. */
-static void compare_names(json_t *found, const struct match *match)
+static void compare_names(struct match *match)
 {
-	const struct profile_part *parts = match->usual->parts;
-	size_t first = 0, last = 0, count = 0;
+	const char *was[2], *is[2];
+	size_t count = 0;
 
 	for (size_t at = 0; at < match->usual->count; at++) {
-		if (!is_renamed(match, at))
+		const struct profile_part *usual = &match->usual->parts[at],
+					  *part = counterpart(match, at);
+
+		if (!part ||
+		    !strcmp(part_fixed_name(usual), part_fixed_name(part)))
 			continue;
-		last = at;
-		if (!count++)
-			first = at;
+		was[count > 0] = usual->name;
+		is[count > 0] = part->name;
+		count++;
 	}
-	if (count == 2 &&
-	    !strcmp(parts[first].name, counterpart(match, last)->name) &&
-	    !strcmp(parts[last].name, counterpart(match, first)->name))
-		difference_add(found, "swapped-names", true, NAME_COST,
-			       sentence("%s and %s have swapped names",
-					parts[first].name, parts[last].name));
+	if (count == 2 && !strcmp(was[0], is[1]) && !strcmp(was[1], is[0]))
+		difference_add(match, "swapped-names", &match->usual->node,
+			       sentence("%s and %s have swapped names", was[0],
+					was[1]));
 	else if (count)
-		difference_add(
-			found, "other-names", true, NAME_COST,
-			sentence("the usual %s is called %s%s",
-				 parts[first].name,
-				 counterpart(match, first)->name,
-				 count == 1 ?
-					 "" :
-					 sentence(", and %zu more %s renamed",
-						  count - 1,
-						  count == 2 ? "is" : "are")
-						 .text));
+		difference_add(match, "other-names", &match->usual->node,
+			       sentence("the usual %s is called %s (%zu "
+					"renamed in all)",
+					was[0], is[0], count));
 }
 
-static void compare_partners(json_t *found, const struct match *match)
-{
-	for (size_t gpu = 0; gpu < match->usual->count; gpu++) {
-		size_t nic = match->usual->parts[gpu].partner;
-
-		if (has_other_nic(match, gpu))
-			difference_add(found, "other-nic", true,
-				       "its traffic may cross rails",
-				       sentence("%s, rather than %s",
-						new_nic_text(match, gpu).text,
-						match->usual->parts[nic].name));
-	}
-}
-
-json_t *differences_find(const struct match *match)
+void differences_find(struct match *match)
 {
 	const struct profile *usual = match->usual, *node = match->node;
-	json_t *found = need_memory(json_array());
 
 	/* Whether the NICs may be dealt anew as a matter of course. */
 	bool redealt = usual->knowledge != node->knowledge;
 
 	for (size_t at = 0; at < usual->count; at++) {
 		const struct profile_part *part = counterpart(match, at);
-		size_t before = json_array_size(found);
+		size_t before = json_array_size(match->differences);
 
-		compare_card(found, match, at);
-		redealt |= json_array_size(found) > before &&
+		compare_part(match, &usual->parts[at], part);
+		redealt |= json_array_size(match->differences) > before &&
 			   (usual->parts[at].partner != NO_PART ||
 			    (part && part->partner != NO_PART));
 	}
 	for (size_t at = 0; at < node->count; at++) {
 		const struct profile_part *part = &node->parts[at];
+		const char *id =
+			part->type == TYPE_GPU ? "extra-gpu" : "extra-nic";
 
 		if (match->in_usual[at] != NO_PART)
 			continue;
-		difference_add(found,
-			       part->type == TYPE_GPU ? "extra-gpu" :
-							"extra-nic",
-			       false, NO_LOSS,
+		difference_add(match, id, NULL,
 			       sentence("%s (%s) is extra", part->name,
 					pci_text(part->addr).text));
 		redealt |= part->partner != NO_PART;
 	}
-	compare_names(found, match);
-	if (!redealt)
-		compare_partners(found, match);
-	for (size_t i = 0; i < MAX_FACTS; i++)
-		if (fact_differs(&usual->node, &node->node, i))
-			report_fact(found, match, &usual->node, &node->node, i);
-	return found;
+	compare_names(match);
+	for (size_t at = 0; !redealt && at < usual->count; at++) {
+		const struct profile_part *gpu = &usual->parts[at];
+
+		if (has_other_nic(match, at))
+			difference_add(
+				match, "other-nic", gpu,
+				sentence("%s, rather than %s",
+					 new_nic_text(match, at).text,
+					 usual->parts[gpu->partner].name));
+	}
+	compare_part(match, &usual->node, &node->node);
 }

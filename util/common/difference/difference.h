@@ -1,14 +1,12 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
- * How a node differs from the usual one, for compare and check --expect.  The
- * differences are a JSON array of {id, problem, cost, loss}, as compare prints
- * them.  What either side does not know is no difference.
+ * How a node differs from the usual one, for compare and check --expect.  What
+ * either side does not know is no difference.
  */
 #ifndef NICAFF_UTIL_COMMON_DIFFERENCE_DIFFERENCE_H
 #define NICAFF_UTIL_COMMON_DIFFERENCE_DIFFERENCE_H
 
 #include "common/difference/match.h"
-#include "common/json.h"
 #include "config/overrides.h"
 
 struct difference_kind {
@@ -21,11 +19,12 @@ struct difference_kind {
 /* NULL for an unknown id. */
 const struct difference_kind *difference_kind(const char *id);
 
-void difference_add(json_t *differences, const char *id, bool is_loss,
-		    const char *cost, struct sentence problem);
+/* The usual part, which may be the whole node, tells who bears the cost. */
+void difference_add(struct match *match, const char *id,
+		    const struct profile_part *usual, struct sentence problem);
 
-/* All but those of the rails. */
-json_t *differences_find(const struct match *match);
+/* Adds all but those of the rails. */
+void differences_find(struct match *match);
 
 /* The node's subnet in the place of a usual NIC that is a rail, or NULL. */
 const char *rail_at(const struct match *match, size_t place,
@@ -39,21 +38,16 @@ enum rails_trust {
 };
 
 /* Both are matches with one usual node. */
-void differences_add_rails(json_t *differences, const struct match *match,
-			   const struct match *peer, enum rail_sign sign,
-			   enum rails_trust trust);
+void differences_add_rails(struct match *match, const struct match *peer,
+			   enum rail_sign sign, enum rails_trust trust);
+
+/* Of the good nodes of the node's kind, the one most like it; else count. */
+size_t profile_find_nearest(const struct profile *const *good, size_t count,
+			    const struct profile *node);
 
 /*
- * From the nearest of the good nodes that are of the node's kind, whose index
- * goes to *nearest.  NULL if none is.
- */
-json_t *differences_from_nearest(const struct profile *const *good,
-				 size_t count, const struct profile *node,
-				 size_t *nearest);
-
-/*
- * The same for the capture or the folder at path; none for a machine without
- * NICs.  Exits with EXIT_USAGE if the capture of its kind may be unreadable.
+ * Those from the nearest capture in a file or a folder; none without NICs.
+ * Exits with EXIT_USAGE if the capture of the node's kind may be unreadable.
  */
 json_t *differences_from_expected(const char *path,
 				  const struct machine *machine,

@@ -10,64 +10,73 @@
 #include "common/text.h"
 
 /* A pod is kept from some GPUs too, and then from their NICs by design. */
-static void add_withheld_nics(json_t *differences, const struct match *match)
+static void find_withheld_nics(struct match *match)
 {
 	for (size_t at = 0; at < match->node->count; at++)
 		if (match->node->parts[at].type == TYPE_GPU &&
 		    match->node->parts[at].inaccessible)
 			return;
 	for (size_t at = 0; at < match->usual->count; at++) {
-		const struct profile_part *nic = counterpart(match, at);
+		const struct profile_part *usual = &match->usual->parts[at],
+					  *nic = counterpart(match, at);
 
 		if (nic && nic->inaccessible && !nic->excluded &&
-		    !match->usual->parts[at].inaccessible)
+		    !usual->inaccessible)
 			difference_add(
-				differences, "other-state", true,
-				"jobs have a NIC less",
+				match, "other-state", usual,
 				sentence("%s cannot be opened", nic->name));
 	}
 }
 
-json_t *differences_from_nearest(const struct profile *const *good,
-				 size_t count, const struct profile *node,
-				 size_t *nearest)
+static struct match hold_against(const struct profile *good,
+				 const struct profile *node)
 {
-	json_t *fewest = NULL;
+	struct match match = match_make(good, node),
+		     itself = match_make(good, good);
 
-	for (size_t i = 0; i < count; i++) {
-		struct match match = match_make(good[i], node);
-		struct match itself = match_make(good[i], good[i]);
-		json_t *found = NULL;
-
-		if (match_is_of_a_kind(&match)) {
-			found = differences_find(&match);
-			for (enum rail_sign sign = 0; sign < RAIL_SIGN_COUNT;
-			     sign++)
-				differences_add_rails(found, &match, &itself,
-						      sign, TRUST_IF_NEAR);
-			add_withheld_nics(found, &match);
-		}
-		if (found && (!fewest || json_array_size(found) <
-						 json_array_size(fewest))) {
-			json_decref(fewest);
-			fewest = json_incref(found);
-			*nearest = i;
-		}
-		json_decref(found);
-		match_free(&match);
-		match_free(&itself);
+	if (match_is_of_a_kind(&match)) {
+		differences_find(&match);
+		for (enum rail_sign sign = 0; sign < RAIL_SIGN_COUNT; sign++)
+			differences_add_rails(&match, &itself, sign,
+					      TRUST_IF_NEAR);
+		find_withheld_nics(&match);
+	} else {
+		difference_add(&match, "other-kind", &node->node,
+			       sentence("no expected capture is of this node's "
+					"kind, with %s",
+					profile_text(node).text));
 	}
-	return fewest;
+	match_free(&itself);
+	return match;
+}
+
+size_t profile_find_nearest(const struct profile *const *good, size_t count,
+			    const struct profile *node)
+{
+	size_t nearest = count, fewest = SIZE_MAX;
+
+	for (size_t i = 0; fewest && i < count; i++) {
+		struct match match = hold_against(good[i], node);
+
+		if (match_is_of_a_kind(&match) &&
+		    json_array_size(match.differences) < fewest) {
+			fewest = json_array_size(match.differences);
+			nearest = i;
+		}
+		match_free(&match);
+	}
+	return nearest;
 }
 
 json_t *differences_from_expected(const char *path,
 				  const struct machine *machine,
 				  const struct overrides *overrides)
 {
-	const char *paths[] = {path, NULL};
+	char *paths[] = {(char *) path, NULL};
 	struct node_files files = node_files_read(paths, overrides);
 	const struct profile **good;
 	struct profile node;
+	struct match match;
 	json_t *found;
 	size_t nearest;
 
@@ -75,29 +84,18 @@ json_t *differences_from_expected(const char *path,
 	for (size_t i = 0; i < files.count; i++)
 		good[i] = &files.items[i].profile;
 	profile_make(&node, machine);
-	found = files.count && !machine->nic_count ?
-			json_array() :
-			differences_from_nearest(good, files.count, &node,
-						 &nearest);
+	nearest = profile_find_nearest(good, files.count, &node);
 	node_files_complain(&files);
-	if (!found && json_array_size(files.unreadable))
+	if (nearest == files.count && json_array_size(files.unreadable))
 		exit(EXIT_USAGE);
 	if (!files.count)
 		errx(EXIT_USAGE, "there is no capture in %s",
 		     printable(path).text);
-	if (!found) {
-		found = json_array();
-		difference_add(
-			found, "other-kind", true,
-			"nothing shows whether it is sound",
-			sentence("this node, with %s, is of another kind "
-				 "than %s%s",
-				 profile_text(&node).text,
-				 files.count > 1 ? "any expected one" :
-						   "the expected one, with ",
-				 files.count > 1 ? "" :
-						   profile_text(*good).text));
-	}
+
+	match = hold_against(good[nearest < files.count ? nearest : 0], &node);
+	found = machine->nic_count ? json_incref(match.differences) :
+				     json_array();
+	match_free(&match);
 	free(good);
 	profile_free(&node);
 	node_files_free(&files);

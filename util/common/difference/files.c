@@ -1,15 +1,14 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-#include <dirent.h>
 #include <err.h>
 #include <fnmatch.h>
-#include <stdio.h>
+#include <fts.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "base/array.h"
 #include "common/capture/capture.h"
 #include "common/difference/files.h"
 #include "common/fatal.h"
+#include "common/options.h"
 #include "common/text.h"
 #include "policy/plan.h"
 
@@ -21,51 +20,43 @@ static void cut_extension(char *name, const char *extension)
 		*dot = '\0';
 }
 
-static void add_file(struct node_files *files, const char *path, bool in_folder)
+static void add_file(struct node_files *files, const FTSENT *entry)
 {
 	struct node_file *file =
 		need_memory(ARRAY_PUSH(files->items, files->count));
+	const char *path = entry->fts_path;
 
 	file->path = need_memory(strdup(path));
-	file->in_folder = in_folder;
+	file->in_folder = entry->fts_level > 0;
 
 	/* Any other dot may be part of a host's name. */
 	file->name =
 		need_memory(strdup(*basename(path) ? basename(path) : path));
 	cut_extension(file->name, ".gz");
 	cut_extension(file->name, ".json");
-	json_entry(files->hosts, file->name, json_true());
+	json_count(files->hosts, file->name);
 }
 
-/* A folder that cannot be listed is added as a file, and so gets named. */
-static void add_path(struct node_files *files, const char *path, bool in_folder)
+/* What cannot be listed or found is added as a file, and so gets named. */
+static void list_files(struct node_files *files, char *const *paths)
 {
-	DIR *dir = strcmp(path, "-") != 0 ? opendir(path) : NULL;
+	FTS *tree = fts_open(paths, FTS_LOGICAL, NULL);
+	json_t *seen = json_object();
 
-	if (!dir) {
-		add_file(files, path, in_folder);
-		return;
+	if (!tree)
+		err(EXIT_USAGE, "cannot list the captures");
+	for (FTSENT *entry; (entry = fts_read(tree));) {
+		int type = entry->fts_info;
+
+		if (entry->fts_level &&
+		    (*entry->fts_name == '.' || type == FTS_DEFAULT))
+			fts_set(tree, entry, FTS_SKIP);
+		else if (type != FTS_D && type != FTS_DP && type != FTS_DC &&
+			 json_count(seen, entry->fts_path) == 1)
+			add_file(files, entry);
 	}
-	for (const struct dirent *entry; (entry = readdir(dir));) {
-		struct stat status;
-		char *inner;
-
-		if (entry->d_name[0] == '.')
-			continue;
-		if (asprintf(&inner, "%s%s%s", path,
-			     path[strlen(path) - 1] == '/' ? "" : "/",
-			     entry->d_name) < 0)
-			need_memory(NULL);
-
-		/* No link is followed into a folder, since it may be a loop. */
-		if (!lstat(inner, &status) && S_ISDIR(status.st_mode))
-			add_path(files, inner, true);
-		else if (stat(inner, &status) || S_ISREG(status.st_mode) ||
-			 S_ISDIR(status.st_mode))
-			add_file(files, inner, true);
-		free(inner);
-	}
-	closedir(dir);
+	fts_close(tree);
+	json_decref(seen);
 }
 
 static int by_name(const void *left, const void *right)
@@ -73,9 +64,7 @@ static int by_name(const void *left, const void *right)
 	const struct node_file *a = left, *b = right;
 	int order = strverscmp(a->name, b->name);
 
-	if (!order)
-		order = strverscmp(a->path, b->path);
-	return order ? order : COMPARE(a->in_folder, b->in_folder);
+	return order ? order : strverscmp(a->path, b->path);
 }
 
 static void free_file(struct node_file *file)
@@ -83,32 +72,6 @@ static void free_file(struct node_file *file)
 	free(file->path);
 	free(file->name);
 	profile_free(&file->profile);
-}
-
-/* Files of one name go by their paths, and a repeated path is freed. */
-static void tell_apart(struct node_files *files)
-{
-	struct node_file *items = files->items;
-	bool was_namesake = false;
-	size_t kept = 0;
-
-	for (size_t i = 0; i < files->count; i++) {
-		if (kept && !strcmp(items[kept - 1].path, items[i].path))
-			free_file(&items[i]);
-		else
-			items[kept++] = items[i];
-	}
-	files->count = kept;
-	for (size_t i = 0; i < kept; i++) {
-		bool is_namesake = i + 1 < kept &&
-				   !strcmp(items[i].name, items[i + 1].name);
-
-		if (is_namesake || was_namesake) {
-			free(items[i].name);
-			items[i].name = need_memory(strdup(items[i].path));
-		}
-		was_namesake = is_namesake;
-	}
 }
 
 /*
@@ -135,6 +98,11 @@ static bool read_file(struct node_files *files, struct node_file *file,
 	int ret = need_resources(
 		capture_load(file->path, &machine, &process, &error));
 
+	/* Files of one name go by their paths. */
+	if (json_integer_value(json_object_get(files->hosts, file->name)) > 1) {
+		free(file->name);
+		file->name = need_memory(strdup(file->path));
+	}
 	if (ret) {
 		json_append(is_no_nodes(file, error.guess) ? files->skipped :
 							     files->unreadable,
@@ -151,7 +119,7 @@ static bool read_file(struct node_files *files, struct node_file *file,
 	return !ret;
 }
 
-struct node_files node_files_read(const char *const *paths,
+struct node_files node_files_read(char *const *paths,
 				  const struct overrides *overrides)
 {
 	struct node_files files = {.unreadable = json_array(),
@@ -159,11 +127,9 @@ struct node_files node_files_read(const char *const *paths,
 				   .hosts = json_object()};
 	size_t kept = 0;
 
-	for (; *paths; paths++)
-		add_path(&files, *paths, false);
+	list_files(&files, paths);
 	if (files.count)
 		qsort(files.items, files.count, sizeof(*files.items), by_name);
-	tell_apart(&files);
 	for (size_t i = 0; i < files.count; i++) {
 		if (read_file(&files, &files.items[i], overrides))
 			files.items[kept++] = files.items[i];

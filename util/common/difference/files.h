@@ -20,11 +20,11 @@ struct node_files {
 
 	/* The other files, as arrays of {node, file, problem}. */
 	json_t *unreadable, *skipped;
-	json_t *hosts; /* an object with a key for each file's own name */
+	json_t *hosts; /* how many files there are of each name */
 };
 
 /* The paths end with NULL.  The overrides apply to every machine. */
-struct node_files node_files_read(const char *const *paths,
+struct node_files node_files_read(char *const *paths,
 				  const struct overrides *overrides);
 void node_files_free(struct node_files *files);
 

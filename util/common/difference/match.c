@@ -94,7 +94,7 @@ static void pair_moved_cards(struct match *match,
 
 struct match match_make(const struct profile *usual, const struct profile *node)
 {
-	struct match match = {.usual = usual, .node = node};
+	struct match match = {usual, node, .differences = json_array()};
 	size_t count = usual->count + node->count, alike = 0;
 
 	need_memory(ARRAY_NEW(match.in_node, count));
@@ -120,6 +120,7 @@ struct match match_make(const struct profile *usual, const struct profile *node)
 void match_free(struct match *match)
 {
 	free(match->in_node);
+	json_decref(match->differences);
 }
 
 const struct profile_part *counterpart(const struct match *match, size_t usual)

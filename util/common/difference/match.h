@@ -4,6 +4,7 @@
 #define NICAFF_UTIL_COMMON_DIFFERENCE_MATCH_H
 
 #include "common/difference/profile.h"
+#include "common/json.h"
 
 struct match {
 	const struct profile *usual, *node;
@@ -12,6 +13,8 @@ struct match {
 	size_t *in_node;  /* for each of the usual parts */
 	size_t *in_usual; /* for each of the node's */
 	size_t in_place;  /* how many pairs are in like slots, and in order */
+
+	json_t *differences; /* those found, as {id, problem, cost, loss} */
 };
 
 struct match match_make(const struct profile *usual,

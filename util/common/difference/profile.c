@@ -21,13 +21,12 @@ static size_t list_facts(struct fact *facts, size_t count,
 			 const struct field *rows, const struct field *within)
 {
 	for (const struct field *row = rows; row->key; row++) {
-		struct fact fact = {row, within,
-				    (within ? within->offset : 0) +
-					    (row->max_count ?
-						     row->count_offset :
-						     row->offset),
+		struct fact fact = {row, (within ? within : row)->key,
+				    row->max_count ? row->count_offset :
+						     row->offset,
 				    false};
 
+		fact.offset += within ? within->offset : 0;
 		if (row->type == FIELD_RECORD && !row->max_count)
 			count = list_facts(facts, count, row->rows, row);
 		if (!row->compared)
@@ -123,6 +122,22 @@ static struct profile_part *add_part(struct profile *profile,
 	return part;
 }
 
+/* A card's ports share its link, and a switch's cards its uplink. */
+static void forget_shared_links(const struct profile *profile,
+				struct profile_part *part,
+				struct pcie_link *link, struct uplink *uplink)
+{
+	part->uplink = uplink->bridge;
+	for (const struct profile_part *other = profile->parts; other < part;
+	     other++) {
+		if (part->type == TYPE_NIC && !other->excluded &&
+		    pci_card(other->addr) == pci_card(part->addr))
+			*link = (struct pcie_link){0};
+		if (other->uplink == part->uplink)
+			*uplink = (struct uplink){0};
+	}
+}
+
 static void forget_idle_link(struct pcie_link *link, struct pcie_link max)
 {
 	if (link_health(*link, max, true) != LINK_IDLE)
@@ -141,10 +156,10 @@ static void add_gpu(struct profile *profile, const struct machine *machine,
 	snprintf(part->name, sizeof(part->name), "GPU %zu",
 		 profile->gpu_count++);
 	part->inaccessible = gpu.inaccessible;
-	part->uplink = gpu.uplink.bridge;
 	profile->vendor = gpu.vendor;
 	forget_idle_link(&gpu.link, gpu.max_link);
 	forget_idle_link(&gpu.uplink.link, gpu.uplink.max_link);
+	forget_shared_links(profile, part, &gpu.link, &gpu.uplink);
 	read_facts(part, &gpu);
 }
 
@@ -200,8 +215,11 @@ static void add_nic(struct profile *profile, const struct machine *machine,
 		known.link = nic->link;
 		known.uplink = nic->uplink;
 	}
-	if (machine_gpu(machine, nic->addr))
-		known.link = known.uplink.link = (struct pcie_link){0};
+	if (machine_gpu(machine, nic->addr)) { /* the GPU tells of them */
+		known.link = (struct pcie_link){0};
+		known.uplink = (struct uplink){0};
+	}
+	forget_shared_links(profile, part, &known.link, &known.uplink);
 	read_facts(part, &known);
 	if (!nic->excluded)
 		read_rails(part, machine, nic);
@@ -209,7 +227,6 @@ static void add_nic(struct profile *profile, const struct machine *machine,
 	memcpy(part->name, nic->name, sizeof(part->name));
 	part->excluded = nic->excluded;
 	part->inaccessible = nic->inaccessible;
-	part->uplink = nic->uplink.bridge;
 
 	/* Release 0.2 added the model, and 0.3 the card's link. */
 	profile->knowledge |= (nic->model != 0) | (nic->card_link.mts != 0)
@@ -299,11 +316,11 @@ void profile_make(struct profile *profile, const struct machine *machine)
 
 	need_memory(ARRAY_NEW(profile->parts,
 			      machine->gpu_count + machine->nic_count));
-	for (size_t i = 0; i < machine->gpu_count; i++)
-		add_gpu(profile, machine, machine->gpus[i]);
 	for (size_t i = 0; i < machine->nic_count; i++)
 		if (port_of(machine, &machine->nics[i]) == &machine->nics[i])
 			add_nic(profile, machine, &machine->nics[i]);
+	for (size_t i = 0; i < machine->gpu_count; i++)
+		add_gpu(profile, machine, machine->gpus[i]);
 	qsort(profile->parts, profile->count, sizeof(*profile->parts),
 	      by_place);
 	find_partners(profile, *machine);

@@ -22,7 +22,7 @@ enum part_type {
 /* A compared row of the table of fields.  A PCIe link gives two. */
 struct fact {
 	const struct field *field;
-	const struct field *within; /* the record that has it, or NULL */
+	const char *key; /* its own, or that of the record that has it */
 	size_t offset;
 	bool is_lanes;
 };

@@ -18,19 +18,6 @@ const char *rail_at(const struct match *match, size_t place,
 		       NULL;
 }
 
-/* The GPU, with the NIC unless that is its first. */
-static struct sentence place_text(const struct profile *usual, size_t place)
-{
-	const struct profile_part *nic = &usual->parts[place], *gpu;
-
-	if (nic->partner == NO_PART)
-		return sentence("%s", nic->name);
-	gpu = &usual->parts[nic->partner];
-	return gpu->partner == place ?
-		       sentence("%s", gpu->name) :
-		       sentence("%s's %s", gpu->name, nic->name);
-}
-
 static size_t find_place(const struct match *match, enum rail_sign sign,
 			 const char *subnet)
 {
@@ -56,9 +43,8 @@ static bool are_near(const struct match *a, const struct match *b,
 	return 2 * shared >= known;
 }
 
-void differences_add_rails(json_t *differences, const struct match *match,
-			   const struct match *peer, enum rail_sign sign,
-			   enum rails_trust trust)
+void differences_add_rails(struct match *match, const struct match *peer,
+			   enum rail_sign sign, enum rails_trust trust)
 {
 	const struct profile *usual = match->usual;
 
@@ -67,22 +53,21 @@ void differences_add_rails(json_t *differences, const struct match *match,
 	for (size_t place = 0; place < usual->count; place++) {
 		const char *ours = rail_at(match, place, sign),
 			   *theirs = rail_at(peer, place, sign);
+		const struct profile_part *nic = &usual->parts[place];
 		size_t home;
 
 		if (!ours || !theirs || !strcmp(ours, theirs))
 			continue;
 		home = find_place(peer, sign, ours);
-		if (home == NO_PART && trust != TRUST_ALL)
-			continue;
-		difference_add(differences, "other-rail", true,
-			       "its traffic crosses rails, or cannot arrive",
-			       sentence("%s is on %s, %s %s",
-					place_text(usual, place).text, ours,
-					home == NO_PART ?
-						"not" :
-						"the others' rail for",
-					home == NO_PART ?
-						theirs :
-						place_text(usual, home).text));
+		if (home != NO_PART)
+			difference_add(
+				match, "other-rail", nic,
+				sentence("%s is on %s, the others' rail for %s",
+					 nic->name, ours,
+					 usual->parts[home].name));
+		else if (trust == TRUST_ALL)
+			difference_add(match, "other-rail", nic,
+				       sentence("%s is on %s, not %s",
+						nic->name, ours, theirs));
 	}
 }
