@@ -7,6 +7,7 @@
 
 #include "affinity.h"
 #include "config/params.h"
+#include "core/stderr.h"
 #include "exit.h"
 #include "log.h"
 #include "policy/plan.h"
@@ -231,6 +232,8 @@ struct fi_provider *fi_prov_ini(void)
 	struct fi_provider *ours = NULL;
 	Dl_info self;
 
+	if (!tried)
+		stderr_doubt_past();
 	if (!scan_is_our_libfabric(__builtin_return_address(0))) {
 		decline_other_libfabric();
 		return NULL;

@@ -10,6 +10,7 @@
 #include "base/signals.h"
 #include "read/job/launcher.h"
 #include "core/log.h"
+#include "core/stderr.h"
 
 bool log_is_new(struct logger *logger, const char *line)
 {
@@ -63,7 +64,8 @@ void log_line_to_stderr(const char *line)
 
 	gethostname(host, sizeof(host) - 1);
 	snprintf(text, sizeof(text), "nicaff: %s: %s\n", host, line);
-	while (write(STDERR_FILENO, text, strlen(text)) < 0 && errno == EINTR)
+	while (stderr_is_genuine() &&
+	       write(STDERR_FILENO, text, strlen(text)) < 0 && errno == EINTR)
 		;
 	sigpipe_restore(&guard);
 }

@@ -1,6 +1,7 @@
 """Living in other people's processes."""
 import os
 import re
+import resource
 import shutil
 import signal
 
@@ -9,7 +10,7 @@ import pytest
 from harness import PLAIN, SANITIZER_EXIT, TSAN, topology_of
 from machines import (A100, AUTO, DGX1, DGX1_NICS, FLAT_VM, GPU7, GPU7_RANKING, H100, H100_NICS,
                       with_driver)
-from probe import (EMFILE, SOURCES, VERBS_ALONE, answers_of, call, cc, firsts, in_child, lists,
+from probe import (EMFILE, STOCK, VERBS_ALONE, answers_of, call, firsts, in_child, library, lists,
                    program, run, stock_list, use_library)
 
 each_product = pytest.mark.parametrize(
@@ -56,6 +57,18 @@ def test_a_signal_handler_may_exit_while_its_thread_is_in_the_plugin(libfabric):
          device=f"pci:{GPU7}", LD_LIBRARY_PATH=libfabric, status=128 + signal.SIGTERM)
 
 
+@pytest.mark.parametrize("how", ["linger", "join"])
+def test_another_thread_may_exit_during_the_first_call(libfabric, how):
+    assert call(PLAIN, DGX1, "start", f"stall list {GPU7} mlx5_1", f"resume-at-exit {how}",
+                policy="manual", device=f"pci:{GPU7}", LD_LIBRARY_PATH=libfabric) == []
+
+
+def test_an_exit_that_waits_for_the_call_in_another_way_does_not_hang():
+    """The thread returns into a libfabric that is gone."""
+    call(PLAIN, DGX1, "start", f"stall list {GPU7} mlx5_1", "resume-at-exit wait", policy="manual",
+         device=f"pci:{GPU7}", status=-signal.SIGSEGV)
+
+
 def test_a_signal_handler_may_exit_while_malloc_has_locked_the_plugins_memory():
     """A second thread makes the plan, and the main one all else that is freed at exit."""
     call(PLAIN, DGX1, "want-domain none", "list", "want-domain", f"stall list {GPU7} mlx5_1",
@@ -64,10 +77,9 @@ def test_a_signal_handler_may_exit_while_malloc_has_locked_the_plugins_memory():
 
 
 @each_product
-def test_a_constructor_may_call_while_another_thread_makes_the_first_call(tmp_path, name, before,
-                                                                          step):
-    cc(tmp_path / "early.so", "-shared", "-fPIC", SOURCES / "constructor.c")
-    answers = run(PLAIN, name, DGX1, before, f"race-the-loader {step} {tmp_path}/early.so", **AUTO)
+def test_a_constructor_may_call_while_another_thread_makes_the_first_call(name, before, step):
+    early = library("early.so", "constructor.c")
+    answers = run(PLAIN, name, DGX1, before, f"race-the-loader {step} {early}", **AUTO)
     assert firsts(answers) == ["mlx5_3"] * 2
 
 
@@ -103,6 +115,36 @@ def test_a_warning_into_a_pipe_with_no_reader_kills_nobody(name, before, step):
         status=-signal.SIGPIPE)
 
 
+@pytest.mark.parametrize("name, start, step, how, late", [
+    *(("caller", "start", "list", how, False) for how in ("written", "cloexec", "fclose")),
+    ("caller", "start", "list", "empty", True), ("library", "open", "rank", "empty", False)])
+def test_a_warning_stays_out_of_a_file_that_the_host_opened_as_descriptor_2(
+        tmp_path, name, start, step, how, late):
+    steps = [f"reuse-stderr {how} {tmp_path}/data", start]
+    [answer] = run(PLAIN, name, DGX1, *(steps[::-1] if late else steps), step, exclude="mlx5_9",
+                   verbose=1, **AUTO)
+    assert answer.first == "mlx5_3"
+    assert (tmp_path / "data").read_text() == ("data" if how == "written" else "")
+
+
+@pytest.mark.parametrize("script", [
+    '"$0" list 2>"$1"', '"$0" "complain oh" list 2>"$1"', '"$0" list 2>>"$1"',
+    '(exec >"$1" 2>&1; echo oh; exec "$0" list)', 'exec 2>"$1"; echo oh >&2; "$0" list; true'])
+def test_a_warning_reaches_standard_error_in_a_file(tmp_path, script):
+    PLAIN.run(DGX1, "sh", "-c", script, program(PLAIN, "caller"), tmp_path / "log",
+              exclude="mlx5_9", **AUTO)
+    assert "mlx5_9" in (tmp_path / "log").read_text()
+
+
+def test_a_host_that_locks_its_future_memory_locks_as_much_as_on_stock():
+    if resource.getrlimit(resource.RLIMIT_MEMLOCK)[0] != resource.RLIM_INFINITY and os.geteuid():
+        pytest.skip("this user may lock too little memory")
+    (answer, ours), (_, stock) = (call(PLAIN, DGX1, "fork", "lock-future-memory", "list",
+                                       "peak-memory", "exit", **AUTO, **variables)
+                                  for variables in ({}, STOCK))
+    assert answer.first == "mlx5_3" and ours.ret <= stock.ret + 2
+
+
 def test_a_map_in_a_pipe_whose_writer_falls_idle_gets_a_message_with_the_limit():
     [answer] = call(PLAIN, DGX1, "start", f"stall list {GPU7} mlx5_1", "resume idle",
                     policy="manual", device=f"pci:{GPU7}")
@@ -126,6 +168,17 @@ def test_a_setgid_program_ignores_its_callers_environment(tmp_path):
         pytest.skip("the temporary folder ignores the setgid bit")
     assert "swordfish" in str(ordinary.warnings)
     assert guarded.first == "mlx5_3"
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can take another real user ID")
+def test_a_setuid_program_ignores_the_site_file_that_its_caller_names(tmp_path):
+    (tmp_path / "site").write_text("FI_VERBS_NIC_AFFINITY_EXCLUDE=mlx5_3\nswordfish=1\n")
+    # The program starts as one that root owns and another user has run.
+    (_, ordinary), (secure, guarded) = (answers_of(PLAIN.run(
+        DGX1, "setpriv", f"--ruid={user}", program(PLAIN, "library"), "is-secure", "open",
+        f"rank {GPU7}", site=tmp_path / "site")) for user in (0, 65534))
+    assert ordinary.rows[0].nic != "mlx5_3" and "swordfish" in ordinary.warning
+    assert secure.ret and guarded.first == "mlx5_3"
 
 
 @pytest.mark.parametrize("policy, nics", [("auto", GPU7_RANKING), ("off", DGX1_NICS)])
@@ -167,6 +220,31 @@ def test_a_host_keeps_its_own_hwloc_topology_and_gets_whole_ones_later(build):
         "hwloc-load", *counts, "hwloc-destroy", **AUTO)
     assert answer.first == "mlx5_3"
     assert (cores.ret, devices.ret) == (80, 12) and later == [cores, devices] * 2
+
+
+def loads_hwloc(*command, **variables):
+    done = PLAIN.run(DGX1, *command, HWLOC_COMPONENTS_VERBOSE=1, **{**AUTO, **variables})
+    return "Final list of enabled" in done.stderr
+
+
+@pytest.mark.parametrize("command", [["fi_info", "-p", "verbs"], ["fi_affinity", "show"]],
+                         ids=lambda command: command[0])
+def test_the_tools_take_the_tree_from_hwloc_by_default(command):
+    assert loads_hwloc(*command) and not loads_hwloc(*command, tree="sysfs")
+
+
+@each_product
+def test_hwloc_stays_out_of_a_process_that_has_had_a_second_thread(name, before, step):
+    host, thread = [program(PLAIN, name), before], "in-thread env A=1"
+    assert loads_hwloc(*host, step)
+    assert not loads_hwloc(*host, thread, "fork", step, "exit", step)
+    assert loads_hwloc(*host, thread, step, tree="hwloc")
+
+
+def test_a_host_may_fork_and_use_hwloc_while_a_thread_makes_the_first_call():
+    answers = run(PLAIN, "hwloc-host", DGX1, "start", *["fork", "race-hwloc list", "exit"] * 10,
+                  **AUTO)
+    assert firsts(answers) == ["mlx5_3"] * 10
 
 
 def test_no_hwloc_back_end_that_starts_a_gpu_runtime_or_rebinds_the_thread_is_enabled():

@@ -54,5 +54,10 @@ def test_the_plugin_needs_neither_hwloc_nor_another_file_of_ours():
 def test_nothing_can_exit_print_to_standard_output_or_change_the_environment(file):
     used = {symbol.partition("@")[0] for symbol in symbols(file, "--undefined-only")}
     assert "getenv" in used
+    if file == PLAIN.plugin:
+        # The unwinder that is linked into it has assertions, so ask our own objects.
+        objects = list((PLAIN.prefix.parent / "prov/.libs").glob("*.o"))
+        assert objects and "abort" not in output("nm", "--undefined-only", *objects).split()
+        used.discard("abort")
     assert not used & {"exit", "_exit", "abort", "__assert_fail", "stdout", "printf", "puts",
                        "__printf_chk", "putchar", "setenv", "putenv", "unsetenv"}

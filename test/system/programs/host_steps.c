@@ -6,6 +6,7 @@
 #include <malloc.h>
 #include <pthread.h>
 #include <sched.h>
+#include <semaphore.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -14,6 +15,7 @@
 #include <unistd.h>
 #include <sys/auxv.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 
 #include "steps.h"
@@ -158,6 +160,71 @@ static void break_stderr(char *arg)
 	close(ends[1]);
 }
 
+/* "HOW FILE" gives descriptor 2 to a file of the host's own. */
+static void reuse_stderr(char *file)
+{
+	const char *how = strsep(&file, " ");
+	int flags = strcmp(how, "cloexec") ? 0 : O_CLOEXEC;
+
+	warnings_fd = dup(STDERR_FILENO);
+	if (!strcmp(how, "fclose"))
+		fclose(stderr);
+	else
+		close(STDERR_FILENO);
+	must(open(file, O_WRONLY | O_CREAT | flags, 0600) == STDERR_FILENO,
+	     file);
+	if (!strcmp(how, "written"))
+		must(write(STDERR_FILENO, "data", 4) == 4, "write");
+}
+
+/* Answers with the peak of resident memory, in MiB. */
+static void peak_memory(char *arg)
+{
+	struct rusage usage;
+
+	(void) arg;
+	getrusage(RUSAGE_SELF, &usage);
+	end_answer((int) (usage.ru_maxrss >> 10));
+}
+
+static void lock_future_memory(char *arg)
+{
+	(void) arg;
+	must(!mlockall(MCL_FUTURE), "mlockall");
+}
+
+static void take_in_thread(char *step)
+{
+	must(!pthread_create(&other_thread, NULL, run_in_thread, step) &&
+		     !pthread_join(other_thread, NULL),
+	     "pthread_create");
+}
+
+static sem_t never_posted;
+
+static ssize_t resume_in_flush(void *how, const char *text, size_t size)
+{
+	(void) text;
+	close(map_pipe[1]);
+	if (!strcmp(how, "join"))
+		pthread_join(other_thread, NULL);
+	else if (!strcmp(how, "wait"))
+		sem_wait(&never_posted);
+	else
+		usleep(200000);
+	return (ssize_t) size;
+}
+
+/* exit() flushes streams last of all.  This one resumes the stalled thread. */
+static void resume_at_exit(char *how)
+{
+	cookie_io_functions_t functions = {.write = resume_in_flush};
+	FILE *stream = fopencookie(how, "w", functions);
+
+	must(stream && !sem_init(&never_posted, 0, 0) && fputc('.', stream),
+	     "fopencookie");
+}
+
 static void complain(char *text)
 {
 	fputs(text, stderr);
@@ -201,4 +268,6 @@ STEPS({"stall", stall}, {"resume", resume},
       {"race-the-loader", race_the_loader}, {"spare-files", spare_files},
       {"break-stderr", break_stderr}, {"complain", complain},
       {"count-held-signals", count_held_signals}, {"is-loaded", is_loaded},
-      {"is-secure", is_secure})
+      {"is-secure", is_secure}, {"reuse-stderr", reuse_stderr},
+      {"peak-memory", peak_memory}, {"lock-future-memory", lock_future_memory},
+      {"in-thread", take_in_thread}, {"resume-at-exit", resume_at_exit})

@@ -1,5 +1,9 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* A host that has a topology of its own, as MPI libraries do. */
+#include <pthread.h>
+#include <stdatomic.h>
+#include <unistd.h>
+#include <sys/wait.h>
 #include <hwloc.h>
 
 #include "steps.h"
@@ -33,4 +37,33 @@ static void destroy(char *arg)
 	hwloc_topology_destroy(topology);
 }
 
-STEPS({"hwloc-load", load}, {"hwloc-count", count}, {"hwloc-destroy", destroy})
+static atomic_bool step_is_done;
+
+static void *take_step(void *step)
+{
+	run_step(step);
+	step_is_done = true;
+	return NULL;
+}
+
+/* A child hangs if it was forked while the thread had hwloc's lock. */
+static void race(char *step)
+{
+	pthread_t thread;
+	int status;
+
+	must(!pthread_create(&thread, NULL, take_step, step), "pthread_create");
+	for (int i = 0; i < 8 && !step_is_done; i++) {
+		usleep(1000);
+		if (fork())
+			continue;
+		alarm(30);
+		_exit(hwloc_topology_init(&topology));
+	}
+	while (wait(&status) > 0)
+		must(!status, "a child's hwloc_topology_init");
+	pthread_join(thread, NULL);
+}
+
+STEPS({"race-hwloc", race}, {"hwloc-load", load}, {"hwloc-count", count},
+      {"hwloc-destroy", destroy})
