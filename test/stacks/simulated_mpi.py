@@ -8,7 +8,7 @@ from harness import PLAIN, load_node, topology_of
 from stacks import MPICH, OPEN_MPI
 
 HERE = Path(__file__).resolve().parent
-SITE_FILE = "FI_VERBS_NIC_AFFINITY_POLICY=auto\nFI_VERBS_AFFINITY_DEVICE=gpu:rank\n"
+SITE_FILE = HERE / "nicaff.conf"
 
 # The simulator cannot open ofi_rxd, which Open MPI's btl would try.
 OPEN_MPI_OPTIONS = "-x FI_PROVIDER=^ofi_rxd --allow-run-as-root --mca pml cm --mca mtl ofi"
@@ -53,7 +53,6 @@ class Mpi:
                         folder / "mpi_init"], check=True)
         subprocess.run(["cc", "-shared", "-fPIC", HERE / "idle_endpoints.c", *flags,
                         folder / "idle_endpoints.so"], check=True)
-        (folder / "nicaff.conf").write_text(SITE_FILE)
 
     def binding_options(self, sockets):
         """Open MPI believes its launcher, and MPICH asks the kernel."""
@@ -74,7 +73,7 @@ class Mpi:
             node, "env", "-C", folder, f"TMPDIR={folder}", HERE / "isolate", *self.launcher,
             *self.binding_options(sockets), "-n", ranks, "bash", "-c", RANK_SCRIPT,
             self.folder / "idle_endpoints.so", self.folder / "mpi_init", HOME=folder,
-            site=self.folder / "nicaff.conf", **topology_of(node), **variables,
+            site=SITE_FILE, **topology_of(node), **variables,
             BINDINGS=" ".join(cpus_of_socket(node, socket) for socket in sockets))
         opened, listed = zip(*(
             [list(dict.fromkeys(line.split()))

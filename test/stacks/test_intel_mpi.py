@@ -12,6 +12,7 @@ from harness import PLAIN, TEST, load_node, settings_for
 from machines import H100, H100_NICS
 from nodesim.simulator.batch import run_all
 from provider_nodes import LAST_GPU, NICS_OF, P4D
+from simulated_mpi import SITE_FILE
 from stacks import INTEL_MPI, MPICH, carriers, without_nicaff
 
 THEIRS = INTEL_MPI / "lib"
@@ -126,11 +127,12 @@ class TestInTheGuest:
         finally:
             running.stop()
 
-    @pytest.mark.parametrize("recipe, limit", [("appended", 1), ("linked", None)])
-    def test_the_plugin_gives_each_rank_its_own_nic(self, guest, app, links, recipe, limit):
+    @pytest.mark.parametrize("recipe, pinning", [("appended", 1), ("linked", 0)])
+    def test_the_site_file_gives_each_rank_its_own_nic(self, guest, app, links, recipe, pinning):
+        """Any other caller than MPI would follow the stale LOCAL_RANK."""
         path = links if recipe == "linked" else appended(PLAIN.plugin)
         done = guest.run(f"{self.MPIEXEC} {app}", **{**ACTIVE, "FI_PROVIDER_PATH": path},
-                         policy="auto", device="gpu:rank", limit=limit)
+                         site=SITE_FILE, LOCAL_RANK=0, I_MPI_PIN=pinning)
         assert carriers(done) == OWN_NICS
 
     def test_exec_gives_each_rank_its_own_nic(self, guest, app):

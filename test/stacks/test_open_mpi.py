@@ -6,6 +6,7 @@ import pytest
 
 import guest as rig
 from guest import OWN_NICS
+from simulated_mpi import SITE_FILE
 from stacks import NO_PLUGIN, OPEN_MPI, PACKETS_PER_MIB, carriers, without_nicaff
 
 # One worker runs every guest, since ranks that spin slow each other badly.
@@ -49,11 +50,8 @@ class TestOverOfi:
     def stock(self, guest, app):
         run_stock(guest, f"{OVER_OFI} {app}")
 
-    def test_the_plugin_gives_each_rank_its_own_nic(self, guest, app):
-        done = guest.run(f"""{OVER_OFI} -x FI_PROVIDER_PATH -x FI_VERBS_AFFINITY_DEVICE \\
-            -x FI_VERBS_NIC_AFFINITY_POLICY -x FI_VERBS_NIC_AFFINITY_LIMIT {app}""",
-                         policy="auto", device="gpu:rank", limit=1)
-        assert carriers(done) == OWN_NICS
+    def test_the_site_file_gives_each_rank_its_own_nic(self, guest, app):
+        assert carriers(guest.run(f"{OVER_OFI} {app}", site=SITE_FILE)) == OWN_NICS
 
     def test_exec_with_a_limit_gives_each_rank_its_own_nic(self, guest, app):
         assert carriers(guest.run(f"{OVER_OFI} fi_affinity exec --limit 1 -- {app}")) == OWN_NICS
