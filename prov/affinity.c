@@ -4,8 +4,8 @@
 
 #include "affinity.h"
 #include "caller.h"
-#include "config/params.h"
 #include "log.h"
+#include "params.h"
 #include "policy/plan.h"
 #include "read/job/launcher.h"
 
@@ -21,7 +21,7 @@ void affinity_start(struct affinity *affinity, const struct nic_kind *kind,
 }
 
 struct offer {
-	const struct fi_provider *stock;
+	const struct affinity *affinity;
 	const struct fi_info *list;
 };
 
@@ -29,13 +29,14 @@ struct offer {
 static void mark_not_in_provider(struct reader *reader, void *arg)
 {
 	const struct offer *offer = arg;
+	const struct fi_provider *stock = offer->affinity->stock;
 	struct fi_info *all = NULL;
 	int ret;
 
 	if (info_mark_not_in_provider(offer->list, reader->machine))
 		return;
-	ret = offer->stock->getinfo(offer->stock->fi_version, NULL, NULL, 0,
-				    NULL, &all);
+	exit_outlast(&offer->affinity->exit);
+	ret = stock->getinfo(stock->fi_version, NULL, NULL, 0, NULL, &all);
 	reader_note(reader, ret);
 
 	/* A provider that fails has freed its list, and left the pointer. */
@@ -136,7 +137,7 @@ static void log_stock_order(struct affinity *affinity, int err)
 static struct snapshot *decide(struct affinity *affinity,
 			       const struct fi_info *list)
 {
-	struct offer offer = {affinity->stock, list};
+	struct offer offer = {affinity, list};
 	struct snapshot_request request = {
 		.mark_not_in_provider = mark_not_in_provider, .arg = &offer};
 	struct snapshot *snapshot;
@@ -163,7 +164,9 @@ static void follow(struct affinity *affinity, const struct snapshot *snapshot,
 {
 	const struct list_order *order = &snapshot->orders[CALLER_OTHER];
 
-	if (order->slots || snapshot->orders[CALLER_MPI].slots)
+	/* With one NIC or no order, every caller gets the same list. */
+	if (snapshot->machine.nic_count > 1 &&
+	    (order->slots || snapshot->orders[CALLER_MPI].slots))
 		order = &snapshot->orders[caller_find()];
 
 	if (info_sort(list, order, SPEEDS_CORRECTED))

@@ -6,11 +6,13 @@
 #include <rdma/providers/fi_prov.h>
 
 #include "core/core.h"
+#include "exit.h"
 
 struct affinity {
 	struct fi_provider provider; /* ours, as libfabric has it */
 	const struct fi_provider *_Atomic stock;
 	struct cache cache;
+	struct exit_watch exit;
 };
 
 /* Reads no setting yet, but lets the lookup ask for the policy. */

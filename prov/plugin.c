@@ -6,10 +6,9 @@
 #include <rdma/fi_errno.h>
 
 #include "affinity.h"
-#include "config/params.h"
 #include "core/stderr.h"
-#include "exit.h"
 #include "log.h"
+#include "params.h"
 #include "policy/plan.h"
 #include "read/sysfs.h"
 #include "stock.h"
@@ -26,7 +25,6 @@
 static struct wrapper {
 	struct affinity affinity;
 	const struct fi_provider *foreseen; /* see struct stock */
-	struct exit_watch exit;
 } wrappers[NIC_KIND_COUNT];
 
 static const char *lookup(const char *provider, enum setting setting)
@@ -65,7 +63,7 @@ static int getinfo(struct wrapper *wrapper, uint32_t version, const char *node,
 	const struct fi_provider *stock = bind_stock(wrapper);
 	int ret = -FI_ENODATA;
 
-	exit_outlast(&wrapper->exit);
+	exit_outlast(&wrapper->affinity.exit);
 	if (stock && !(flags & GETINFO_HIDDEN))
 		ret = stock->getinfo(version, node, service, flags, hints,
 				     info);
@@ -75,7 +73,7 @@ static int getinfo(struct wrapper *wrapper, uint32_t version, const char *node,
 	/* A machine without such a NIC is neither read nor warned about. */
 	if (!ret && *info)
 		affinity_apply(&wrapper->affinity, node, hints, info);
-	exit_outlast(&wrapper->exit);
+	exit_outlast(&wrapper->affinity.exit);
 	return ret;
 }
 
@@ -89,7 +87,7 @@ static int fabric(struct wrapper *wrapper, struct fi_fabric_attr *attr,
 
 static void cleanup(struct wrapper *wrapper)
 {
-	exit_note_begun(&wrapper->exit);
+	exit_note_begun(&wrapper->affinity.exit);
 	cache_free_at_exit(&wrapper->affinity.cache);
 }
 

@@ -11,7 +11,7 @@
 #include <string.h>
 
 #include "base/span.h"
-#include "config/params.h"
+#include "params.h"
 #include "stock.h"
 
 struct preview {

@@ -63,6 +63,7 @@ void log_line_to_stderr(const char *line)
 	char text[sizeof(host) + sizeof(struct report_line) + 16];
 
 	gethostname(host, sizeof(host) - 1);
+	text_mask_controls(host);
 	snprintf(text, sizeof(text), "nicaff: %s: %s\n", host, line);
 	while (stderr_is_genuine() &&
 	       write(STDERR_FILENO, text, strlen(text)) < 0 && errno == EINTR)

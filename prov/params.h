@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* The settings as libfabric parameters, which libfabric.conf can set too. */
-#ifndef NICAFF_CONFIG_PARAMS_H
-#define NICAFF_CONFIG_PARAMS_H
+#ifndef NICAFF_PROV_PARAMS_H
+#define NICAFF_PROV_PARAMS_H
 
 #include <rdma/providers/fi_prov.h>
 

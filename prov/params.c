@@ -2,7 +2,7 @@
 #include <string.h>
 #include <sys/auxv.h>
 
-#include "config/params.h"
+#include "params.h"
 
 void param_define(const struct fi_provider *provider, enum setting setting)
 {
