@@ -21,9 +21,12 @@ scripts() {
 }
 
 read -ra flags <<<"-std=c11 -D_GNU_SOURCE= -Iinclude -Isrc -Iutil \
-	-DPROVIDER_DIR=__FILE__ -DSYSCONF_DIR=__FILE__ \
-	 -I$build_dir/plain -Wall -Wextra -Werror -Wmissing-prototypes \
+	-DPROVIDER_DIR=__FILE__ -DSYSCONF_DIR=\"/etc\" \
+	-I$build_dir/plain -Wall -Wextra -Werror -Wmissing-prototypes \
 	$(pkg-config --cflags smartcols libnl-3.0 ompi-c | sed 's/-I/-isystem /g')"
+
+step "Layers"
+files 'src/*.[ch]' 'prov/*.[ch]' 'util/*/*.[ch]' | xargs awk -f scripts/layers.awk
 
 step "clang-format"
 files '*.[ch]' | xargs clang-format --dry-run --Werror

@@ -5,6 +5,7 @@
 
 #include "core/cache.h"
 #include "core/decision.h"
+#include "core/entry.h"
 #include "core/reason.h"
 
 #endif

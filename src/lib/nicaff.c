@@ -4,6 +4,7 @@
 #include <rdma/fi_errno.h>
 
 #include "core/core.h"
+#include "lib/lookup.h"
 #include "nicaff.h"
 #include "policy/plan.h"
 
@@ -48,7 +49,7 @@ int nicaff_open(struct nicaff **ctx)
 	*ctx = malloc(sizeof(**ctx));
 	if (!*ctx)
 		return -FI_ENOMEM;
-	**ctx = (struct nicaff){.cache = CACHE_INIT(setting_from_environment,
+	**ctx = (struct nicaff){.cache = CACHE_INIT(library_lookup,
 						    CONFIG_FOR_QUESTIONS,
 						    log_to_stderr)};
 	return 0;

@@ -51,3 +51,8 @@ def test_a_rescan_keeps_a_map_whose_file_is_gone(tmp_path):
     before, after = call(PLAIN, DGX1, "list", f"sh rm {tmp_path}/map", "list rescan",
                          policy="manual", device="gpu:0", config=tmp_path / "map")
     assert before.first == after.first == "mlx5_3"
+
+
+def test_a_map_and_a_device_without_a_policy_get_a_warning():
+    [answer] = lists(PLAIN, DGX1, [{}], config=SAMPLE, device="gpu:7")
+    assert answer.nics() == DGX1_NICS and "CONFIG needs a policy" in answer.warning

@@ -1,9 +1,12 @@
 """The job's network: the setting, NICs without an address, and Data Direct."""
+import json
 import re
 
-from harness import ASAN, PLAIN
-from machines import DATA_DIRECT, FRONT_END, H100, H100_NICS, TWO_ADDRESSES
-from probe import call, commands, firsts, in_child, lists, own_nics, rankings, ucx_nics
+from harness import ASAN, PLAIN, topology_of
+from machines import (DATA_DIRECT, FLAT_VM, FRONT_END, H100, H100_NICS, TWO_ADDRESSES,
+                      with_nics)
+from probe import (call, commands, firsts, in_child, lists, own_nics, rankings, ucx_nics,
+                   use_library)
 
 # A value, and the first NICs of the H100's first and last GPU.
 NETWORKS = {
@@ -70,3 +73,30 @@ def test_libmlx5_is_not_asked_on_other_machines():
     steps = in_child({"NODESIM_MLX5": "refuses"}, "list", "is-loaded libmlx5")
     answer, loaded = call(PLAIN, H100, "start", *steps, policy="auto", device="gpu:7")
     assert (answer.first, loaded.ret) == (H100_NICS[7], 0)
+
+
+def test_a_limit_and_the_rails_stay_on_the_network_and_the_library_tells_which_that_is():
+    node = "gh200-ib-and-roce-bond"
+    [listed] = lists(PLAIN, node, [{}], policy="auto", device="gpu:0", limit=2)
+    _, rails, network, ranked = use_library(PLAIN, node, "want-provider verbs", "list", "rails 4",
+                                            "rank-network", "rank")
+    assert listed.nics() == rails.nics() == network.nics() == ["mlx5_2"] != ranked.nics()
+
+
+def test_losing_the_networks_last_port_gets_one_warning_for_the_node(derive):
+    first, other = lists(PLAIN, derive("gh200-ib-and-roce-bond", with_nics(mlx5_2={"up": False})),
+                         [{"LOCAL_RANK": 0}, {"LOCAL_RANK": 1}], policy="auto", device="gpu:rank")
+    assert "mlx5_2, whose ports are all down" in first.warning and other.first == "mlx5_bond_0"
+
+
+def test_the_log_names_the_rule():
+    log = PLAIN.run(H100, "fi_info", "-p", "verbs", policy="auto", device="gpu:0",
+                    FI_LOG_LEVEL="info").stderr
+    assert "mlx5_1: dropped by the rule card-per-gpu" in log
+
+
+def test_a_flat_vm_takes_nccls_default_topology_file():
+    script = """mount -t tmpfs none /var/run/; mkdir /var/run/nvidia-topologyd
+        cp "$1" /var/run/nvidia-topologyd/virtualTopology.xml; fi_affinity capture -"""
+    [file] = topology_of(FLAT_VM).values()
+    assert json.loads(PLAIN.run(FLAT_VM, "sh", "-ec", script, "sh", file).stdout)["placed_by_file"]

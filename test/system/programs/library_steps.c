@@ -77,6 +77,21 @@ static void answer_with_ranking(struct nicaff_nic *nics, int ret)
 	nicaff_free(nics);
 }
 
+/* The same for the NICs of the job's network alone. */
+static void rank_network(char *target)
+{
+	struct nicaff_nic *nics;
+	int ret = nicaff_rank(*ctx, target, &nics);
+
+	for (struct nicaff_nic **link = &nics->next; *link;) {
+		if ((*link)->network)
+			link = &(*link)->next;
+		else
+			*link = (*link)->next;
+	}
+	answer_with_ranking(nics, ret);
+}
+
 static void rank(char *target)
 {
 	struct nicaff_nic *nics;
@@ -178,6 +193,6 @@ static void rank_in_threads(char *arg)
 
 STEPS({"open", open_context}, {"use", use_slot}, {"set", set},
       {"set-log", set_log}, {"rescan", rescan}, {"rank", rank},
-      {"rank-and-close", rank_and_close}, {"reorder", reorder},
-      {"rails", rails}, {"speed", speed}, {"pass-nulls", pass_nulls},
-      {"rank-in-threads", rank_in_threads})
+      {"rank-network", rank_network}, {"rank-and-close", rank_and_close},
+      {"reorder", reorder}, {"rails", rails}, {"speed", speed},
+      {"pass-nulls", pass_nulls}, {"rank-in-threads", rank_in_threads})
