@@ -1,14 +1,31 @@
-"""fi_affinity check: each finding, and what must not be one."""
+"""fi_affinity check: each finding of the node, and what must not be one."""
+import json
+
 import pytest
 
-from fleet import verdict
-from harness import ASAN, PLAIN, device_of, topology_of
-from machines import A100, H100, with_nics
+from fleet import H100_GPUS, verdict
+from harness import ASAN, NODE_FILES, PLAIN, SETTINGS, device_of, settings_for, topology_of
+from machines import A100, H100, H100_NICS, with_nics
+
+ROCE = "h100-roce-with-ib-storage"
 
 
-def check(node, *options, build=PLAIN, **variables):
-    return verdict(build.run(node, "fi_affinity", "check", "--json", *options, status=None,
-                             **variables))
+def run(node, *options, build=PLAIN, after=None, **variables):
+    """after is a shell command that first changes the node."""
+    change = ["sh", "-c", f'{after} && exec "$@"', "sh"] if after else []
+    return build.run(NODE_FILES.get(node, node), *change, "fi_affinity", "check", "--json",
+                     "--ignore", "no-policy", *options, writable=bool(after), status=None,
+                     **variables)
+
+
+def check(node, *options, **variables):
+    return verdict(run(node, *options, **variables))
+
+
+def remedy(kind, node, **variables):
+    result = json.loads(run(node, **variables).stdout)
+    return next(each["remedy"] for each in result["findings"] + result["notes"]
+                if each["id"] == kind)
 
 
 def findings(node, build=PLAIN, **variables):
@@ -24,19 +41,84 @@ def changed(*names, **facts):
     return lambda node: [device_of(node, name).update(facts) for name in names]
 
 
+# Every other node file is sound.  Each has its one kind of fault, and the NICs to be named.
+FAULTY = {
+    "dgx-a100-switch-without-nics": ("nearest-nic-down", "mlx5_0 mlx5_1"),
+    "gh200-card-trained-x4": ("pcie-link-degraded", "mlx5_2"),
+    "h100-five-links-halved": ("slow-nic", "mlx5_0 mlx5_3 mlx5_4 mlx5_5 mlx5_6"),
+    "h100-half-the-nics-uncabled": ("nearest-nic-down", "mlx5_0 mlx5_2 mlx5_8 mlx5_12"),
+    "made-up-bonds": ("bond-member-down", "mlx5_bond_1"),
+    "one-hdr-live-one-disabled": ("nearest-nic-down", "mlx5_1"),
+    "spark-old-firmware-x2": ("pcie-link-degraded", "roceP2p1s0f0"),
+    "spark-second-half-no-address": ("no-ip-address", "roceP2p1s0f0"),
+    "v100-ib-nic-lost-roce-spare": ("nearest-nic-down", "mlx5_1"),
+}
+
+
+@pytest.mark.parametrize("name", NODE_FILES)
+def test_only_a_faulty_node_file_gets_status_1(name):
+    kind, nics = FAULTY.get(name, ("", ""))
+    found = findings(name, **topology_of(NODE_FILES[name]))
+    assert len(found) == len(nics.split()), found
+    assert all(each == kind and nic in problem for (each, problem), nic in zip(found, nics.split()))
+
+
 def test_a_healthy_node_exits_0(build):
-    assert build.run(H100, "fi_affinity", "check").stdout == "healthy: no findings\n"
+    text = build.run(H100, "fi_affinity", "check", policy="auto", device="gpu:rank").stdout
+    assert text.splitlines()[3:] == ["healthy: no faults"]
 
 
 def test_a_dead_bond_member_is_named(build):
     lines = build.run("made-up-bonds", "fi_affinity", "check", status=1).stdout.splitlines()
-    assert lines[0] == "bond-member-down: eth3, a member of bond1 (mlx5_bond_1), is down"
-    assert lines[1].startswith("  remedy: ") and lines[-1] == "1 finding"
+    assert lines[1] == "fault: bond-member-down: eth3, a member of bond1 (mlx5_bond_1), is down"
+    assert lines[2].startswith("  remedy: ") and lines[-1] == "1 fault"
 
 
-def test_the_plugin_is_not_loaded(tmp_path):
-    assert_only(findings(A100, FI_PROVIDER_PATH=tmp_path), "plugin-not-loaded")
-    assert_only(findings(A100, policy="off"), "plugin-not-loaded")
+def test_a_bond_that_no_job_uses_is_a_note():
+    assert_only(check("management-bond-one-cable").notes, "bond-member-down", "eth1")
+
+
+def test_a_bond_that_is_slower_than_its_members():
+    found = findings("hgx-h20-4-roce-bonds", after="echo 200000 >/sys/class/net/bond1/speed")
+    assert_only(found, "slow-bond", "bond1", "200 Gb/s", "400")
+
+
+def test_a_missing_plugin_is_a_fault_only_where_a_policy_is_set(tmp_path):
+    variables = {"policy": "auto", "FI_PROVIDER_PATH": tmp_path}
+    assert_only(findings(A100, **variables), "plugin-not-loaded")
+    folder = remedy("plugin-not-loaded", A100, **variables).split("(")[1].split(")")[0]
+    assert check(A100, policy="auto", FI_PROVIDER_PATH=folder) == ([], [])
+
+    found = check(A100, FI_PROVIDER_PATH=tmp_path)
+    assert found.faults == []
+    assert_only(found.notes, "plugin-not-loaded")
+    assert check(A100, policy="off") == ([], [])
+
+
+def test_a_pod_without_device_files_hears_of_that_alone(derive):
+    node = derive(H100, changed("mlx5_0", accessible=True))
+    found = check(node, after="rm -r /dev/infiniband", policy="auto")
+    assert found.notes == []
+    assert_only(found.faults, "no-device-files", "/dev/infiniband")
+    assert check(node, policy="auto") == ([], [])
+
+
+def test_gpus_whose_only_open_nic_is_for_storage(derive):
+    node = derive(H100, changed(*H100_NICS, "mlx5_2", "mlx5_7", "mlx5_8", accessible=False))
+    assert_only(findings(node), "network-withheld", "mlx5_0", "gets mlx5_1")
+    assert findings(node, network="mlx5_1") == []
+
+
+def test_a_network_whose_last_port_is_down_is_a_note(derive):
+    node = derive("gh200-ib-and-roce-bond", changed("mlx5_2", up=False))
+    found = check(node)
+    assert found.faults == [] and "mlx5_2" in dict(found.notes)["network-down"]
+    assert check(node, network="ethernet") == ([], [])
+
+
+def test_a_card_that_has_left_the_bus_leaves_two_gpus_sharing(derive):
+    found = check(derive(H100, lambda node: node["devices"].remove(device_of(node, "mlx5_4"))))
+    assert found.faults == [] and H100_GPUS[2] in dict(found.notes)["shared-nic"]
 
 
 @pytest.mark.parametrize("variables, word", [
@@ -102,7 +184,7 @@ def test_an_idle_gpus_link_is_a_note_only_if_it_has_narrowed(derive):
 def test_a_gpu_without_a_nic_on_its_socket_is_a_note():
     found = check("dell-r7525-cloudlab")
     assert found.faults == []
-    assert_only(found.notes, "no-nic-on-socket", "0000:21:00.0")
+    assert "0000:21:00.0" in dict(found.notes)["no-nic-on-socket"]
 
 
 def test_chosen_nics_on_different_link_layers(derive):
@@ -110,13 +192,68 @@ def test_chosen_nics_on_different_link_layers(derive):
     assert_only(findings(node, network="mlx5_6,mlx5_9"), "mixed-link-layers", "mlx5_9")
     found = check(node)
     assert found.faults == []
-    assert_only(found.notes, "nic-off-network", "mlx5_9", "0000:c3:00.0")
+    assert dict(found.notes)["nic-off-network"].startswith("mlx5_9 is beside GPU 0000:c3:00.0")
 
 
 def test_chosen_nics_on_different_subnets(derive):
-    assert_only(findings(derive(A100, changed("mlx5_9", subnet="fec0000000000001"))),
-                "mixed-subnets", "mlx5_9")
-    assert findings(derive(A100, changed("mlx5_4", subnet="fec0000000000001"))) == []
+    node = derive(A100, changed("mlx5_9", subnet="fec0000000000001"))
+    found = check(node)
+    assert found.faults == [] and list(dict(found.notes)) == ["mixed-subnets", "rails-apart"]
+    assert all("mlx5_9" in problem for _, problem in found.notes)
+    assert not {"mixed-subnets", "rails-apart"} & set(dict(
+        check(node, network="mlx5_0,mlx5_1,mlx5_6,mlx5_7").notes))
+    assert check(derive(A100, changed("mlx5_4", subnet="fec0000000000001"))) == ([], [])
+
+
+def test_it_says_when_the_plugin_stands_aside_and_how_to_mend_that(derive):
+    def with_sysctl(**values):
+        return derive(ROCE, lambda node: node.update(sysctl=values))
+    node = with_sysctl(accept_local=0, rp_filter=1)
+    found = check(node)
+    assert found.faults == []
+    assert_only(found.notes, "rails-apart", "stands aside", "cannot reach")
+    advice = dict(word.strip(",").split("=") for word in remedy("rails-apart", node).split()
+                  if "=" in word and word.islower())
+    assert check(with_sysctl(**{key: int(value) for key, value in advice.items()})) == ([], [])
+    assert check(node, rails="connected") == ([], [])
+    assert_only(check(node, rails="isolated").notes, "rails-apart", SETTINGS["rails"])
+
+
+def test_a_map_over_rails_that_do_not_connect_is_obeyed(derive, tmp_path):
+    node = derive(ROCE, lambda node: node.update(sysctl={"accept_local": 0}))
+    (tmp_path / "map").write_text(PLAIN.run(ROCE, "fi_affinity", "map").stdout)
+    found = check(node, policy="manual", config=tmp_path / "map")
+    assert_only(found.notes, "rails-apart", "obeyed")
+
+
+def test_nics_that_answer_arp_for_each_other(derive):
+    def flux(node):
+        node["sysctl"] = {"arp_ignore": 0}
+
+    def mended(node):
+        node.update(sysctl={"arp_ignore": 0}, sysctl_all={"arp_ignore": 1})
+
+    def on_their_own_subnets(node):
+        flux(node)
+        for number, nic in enumerate(each for each in node["devices"] if each["kind"] == "nic"):
+            nic["address"] = f"10.{number}.0.7/24"
+    found = check(derive(ROCE, flux))
+    assert found.faults == []
+    assert_only(found.notes, "arp-flux", "mlx5_0")
+    assert "all.arp_ignore=1" in remedy("arp-flux", derive(ROCE, flux))
+    assert check(derive(ROCE, mended)) == check(derive(ROCE, on_their_own_subnets)) == ([], [])
+
+
+def test_unequal_mtus(derive):
+    node = derive(ROCE, changed("mlx5_4", mtu=1500))
+    assert_only(findings(node), "unequal-mtu", "4096", "less on mlx5_4")
+    assert findings(node, rails="isolated") == []
+    # RDMA has 4096 in both.
+    assert check(derive(ROCE, changed("mlx5_4", mtu=4200))) == ([], [])
+
+
+def test_roce_needs_its_addresses_even_where_most_lack_one(derive):
+    assert_only(findings(derive(ROCE, changed(*H100_NICS, ip=False))), "no-ip-address", "mlx5_0")
 
 
 def test_a_flat_vm_needs_its_topology_file():
@@ -193,12 +330,34 @@ def test_data_direct_that_cannot_be_asked_is_a_note():
     assert found.faults == [] and "Data Direct" in dict(found.notes)["unknown-layout"]
 
 
-def test_an_idle_card_like_the_gpus_own_leaves_the_network_unsettled():
-    text = PLAIN.run(A100, "fi_affinity", "check").stdout
-    assert text.startswith("note: unsettled-network: mlx5_4, mlx5_10 are spare")
-    assert "FI_VERBS_NIC_AFFINITY_NETWORK" in text and text.endswith("healthy: no findings\n")
-    compute = ",".join(f"mlx5_{number}" for number in (0, 1, 2, 3, 6, 7, 8, 9))
-    assert check(A100, network=compute) == ([], [])
+def test_an_unsettled_network_names_the_rule():
+    node = "oci-a10-equal-front-end"
+    assert_only(check(node).notes, "unsettled-network", "mlx5_0 (front-end)")
+    assert remedy("unsettled-network", node).endswith(SETTINGS["network"])
+    assert check(node, network="mlx5_2") == ([], [])
+
+
+def test_a_remedy_names_the_providers_own_variable():
+    [variable] = settings_for("efa", topology="")
+    assert remedy("flat-vm", "aws-p4d-24xl").endswith(variable)
+
+
+def test_one_faster_card_is_one_note(derive):
+    found = check(derive(H100, changed(*H100_NICS[1:], gbps=200)))
+    assert found.faults == [] and len(found.notes) == 1
+    assert_only(found.notes, "slow-nic", "mlx5_0 alone")
+
+
+def test_a_second_port_is_missed_where_most_gpus_have_one(derive):
+    node = derive("oci-a100-dual-port", changed("mlx5_7", up=False))
+    assert_only(findings(node), "nearest-nic-down", "mlx5_7")
+
+
+def test_a_slower_link_that_feeds_the_ports_is_a_note_and_a_slower_slot_nothing():
+    node = "gen5-card-in-gen4-slot"
+    assert_only(check(node).notes, "pcie-link-degraded", "mlx5_0")
+    slot = "echo 16.0 GT/s PCIe >/sys/bus/pci/devices/0000:03:01.0/max_link_speed"
+    assert check(node, after=slot) == ([], [])
 
 
 @pytest.mark.parametrize("node, bridge, file, value, below", [
@@ -219,3 +378,13 @@ def test_a_map_that_crowds_one_nic(tmp_path):
     gpus = ("1b", "43", "52", "61", "9d", "c3", "d1", "df")
     (tmp_path / "map").write_text("".join(f"0000:{bus}:00.0 mlx5_3\n" for bus in gpus))
     assert_only(findings(H100, policy="manual", config=tmp_path / "map"), "crowded-nic", "mlx5_3")
+
+
+def test_a_map_that_sends_gpus_across_sockets(tmp_path):
+    (tmp_path / "map").write_text(
+        "".join(f"{gpu} {nic}\n" for gpu, nic in zip(H100_GPUS, reversed(H100_NICS))))
+    found = check(H100, policy="manual", config=tmp_path / "map")
+    assert found.faults == []
+    assert_only(found.notes, "map-crosses-sockets", H100_GPUS[0])
+    (tmp_path / "map").write_text(PLAIN.run(H100, "fi_affinity", "map").stdout)
+    assert check(H100, policy="manual", config=tmp_path / "map") == ([], [])

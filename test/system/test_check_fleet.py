@@ -34,7 +34,7 @@ def test_expect_on_the_node_itself(derive, tmp_path):
     def lose_a_nic(node):
         node["devices"] = [each for each in node["devices"] if each.get("name") != "mlx5_11"]
     good = save(tmp_path, {"good": capture(first_release)}) / "good.json"
-    words = "fi_affinity", "check", "--json", "--expect", good
+    words = "fi_affinity", "check", "--json", "--ignore", "no-policy", "--expect", good
     assert verdict(PLAIN.run(H100, *words, cpus="60", CUDA_VISIBLE_DEVICES="3")) == ([], [])
     [(kind, problem)] = verdict(PLAIN.run(derive(H100, lose_a_nic), *words, status=1)).faults
     assert kind == "missing-nic" and problem.startswith("mlx5_11 ")
@@ -124,13 +124,13 @@ def test_a_capture_on_a_socket_or_on_a_pipe_that_cannot_be_reopened():
     with ours, theirs:
         ours.sendall(text)
         ours.shutdown(socket.SHUT_WR)
-        assert run("check", "--from", "-", stdin=theirs).stdout == "healthy: no findings\n"
+        assert run("check", "--from", "-", stdin=theirs).stdout.endswith("\nhealthy: no faults\n")
     reader, writer = os.pipe()
     os.fchmod(reader, 0)
     with open(writer, "wb") as pipe:
         pipe.write(text)
     with open(reader, "rb") as pipe:
-        assert run("check", "--from", "-", stdin=pipe).stdout == "healthy: no findings\n"
+        assert run("check", "--from", "-", stdin=pipe).stdout.endswith("\nhealthy: no faults\n")
 
 
 def test_promtool_accepts_the_metrics_whatever_the_names(derive):

@@ -1,15 +1,12 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* check: its options and its output.  util/check has the checks. */
+/* check: its options and its output. */
 #include <err.h>
-#include <string.h>
 #include <unistd.h>
 
-#include "common/capture/capture.h"
 #include "check/check.h"
 #include "common/commands.h"
 #include "common/paragraph.h"
 #include "common/table.h"
-#include "common/text.h"
 
 static void check_usage(const struct invocation *invocation)
 {
@@ -17,6 +14,8 @@ static void check_usage(const struct invocation *invocation)
 	const struct given_option *ignored = NULL;
 
 	options_exclude(options, "json", "prometheus");
+	options_exclude(options, "runtime", "from");
+	runtime_timeout(options);
 	if (span_is(span_of(invocation->capture), "-") &&
 	    span_is(span_of(option_value(options, "expect")), "-"))
 		errx(EXIT_USAGE,
@@ -29,100 +28,63 @@ static void check_usage(const struct invocation *invocation)
 			     printable(ignored->value).text);
 }
 
-/* Leaves the choices empty if there is no NIC. */
-static void check_node(struct findings *findings, struct choices *choices,
-		       struct invocation *invocation)
-{
-	if (!invocation_read_machine(invocation)) {
-		add_finding(
-			findings->faults, FINDING_NO_RDMA_DEVICE,
-			"load the NICs' driver; ibv_devices should list them",
-			"there is no RDMA device");
-		return;
-	}
-	if (!machine_has_usable_nic(&invocation->snapshot.machine)) {
-		add_finding(findings->faults, FINDING_NO_USABLE_NIC,
-			    "see each one's state in fi_affinity show",
-			    "every NIC is down, excluded or withheld");
-
-		/* The plan would only say so again. */
-		invocation->logger.write = NULL;
-		choices_make(choices, invocation);
-		return;
-	}
-	choices_make(choices, invocation);
-	check_settings(invocation);
-	check_choices(findings, choices);
-}
-
 /* A script gets each problem on one line. */
-static void print_list(const json_t *list, const char *lead)
+static void print_findings(const struct audit *audit)
 {
+	static const char *const leads[SEVERITY_COUNT] = {"fault: ", "note: "};
 	size_t width = isatty(STDOUT_FILENO) ? table_screen_width() : SIZE_MAX;
+	size_t count = json_array_size(audit->findings[SEVERITY_FAULT]);
 
-	for (size_t i = 0; i < json_array_size(list); i++) {
-		const json_t *finding = json_array_get(list, i);
+	in_force_print(audit->in_force, width);
+	for (enum severity each = 0; each < SEVERITY_COUNT; each++) {
+		const json_t *list = audit->findings[each];
 
-		print_paragraph(
-			width, lead, 4, "%s: %s", finding_field(finding, "id"),
-			printable(finding_field(finding, "problem")).text);
-		print_paragraph(
-			width, "  remedy: ", 4, "%s",
-			printable(finding_field(finding, "remedy")).text);
+		for (size_t i = 0; i < json_array_size(list); i++) {
+			const json_t *finding = json_array_get(list, i);
+
+			print_paragraph(
+				width, leads[each], 4, "%s: %s",
+				json_text(finding, "id"),
+				printable(json_text(finding, "problem")).text);
+			print_paragraph(
+				width, "  remedy: ", 4, "%s",
+				printable(json_text(finding, "remedy")).text);
+		}
 	}
-}
-
-static void print_findings(const struct findings *findings)
-{
-	size_t count = json_array_size(findings->faults);
-
-	print_list(findings->faults, "");
-	print_list(findings->notes, "note: ");
 	if (count)
-		printf("%zu finding%s\n", count, count == 1 ? "" : "s");
+		printf("%zu fault%s\n", count, count == 1 ? "" : "s");
 	else
-		puts("healthy: no findings");
+		puts("healthy: no faults");
 }
 
 static int run_check(struct invocation *invocation)
 {
 	const struct options *options = &invocation->options;
-	const char *expected = option_value(options, "expect");
-	const struct given_option *ignored = NULL;
-	struct choices choices = {0};
-	struct findings findings;
+	struct audit audit;
 	bool healthy;
 
 	check_usage(invocation);
-	findings = findings_new();
-	invocation->logger.write = add_report;
-	invocation->logger.arg = &findings;
-	check_plugin(&findings, invocation);
-	check_node(&findings, &choices, invocation);
-	if (expected)
-		check_expected(&findings, &invocation->snapshot, expected);
-	while ((ignored = option_next(options, "ignore", ignored)))
-		findings_drop(&findings, ignored->value);
-
-	healthy = !json_array_size(findings.faults);
+	audit_run(&audit, invocation);
+	healthy = !json_array_size(audit.findings[SEVERITY_FAULT]);
 	if (option_value(options, "json"))
-		json_print(json_pack("{s:b, s:O, s:O}", "healthy", healthy,
-				     "findings", findings.faults, "notes",
-				     findings.notes),
+		json_print(json_pack("{s:O, s:b, s:O, s:O}", "in_force",
+				     audit.in_force, "healthy", healthy,
+				     "findings", audit.findings[SEVERITY_FAULT],
+				     "notes", audit.findings[SEVERITY_NOTE]),
 			   stdout);
 	else if (option_value(options, "prometheus"))
-		print_metrics(&findings, &choices);
+		print_metrics(&audit);
 	else
-		print_findings(&findings);
-	findings_free(&findings);
-	choices_free(&choices);
-	invocation_note_idle_plugin(invocation);
+		print_findings(&audit);
+	audit_free(&audit);
 	return healthy ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 static const struct command_option options[] = {
-	{"expect", "CAPTURE", "hold the node against a good one"},
-	{"ignore", "ID", "drop the findings and notes with this id"},
+	{"expect", "CAPTURE", "hold the node against a good one, or a folder"},
+	{"runtime", NULL, "hold the GPUs' numbers against CUDA's or HIP's"},
+	{"timeout", "SECONDS", "wait so long for the runtime (default: 60)"},
+	{"ignore", "ID", "drop the faults and notes with this id"},
 	{"prometheus", NULL, "print metrics for node_exporter"},
 	JSON_OPTION,
 	FROM_OPTION,
@@ -131,8 +93,9 @@ static const struct command_option options[] = {
 
 const struct command check_command = {
 	.name = "check",
-	.summary = "find this node's faults",
-	.help = "Names the node's faults, each with its remedy, and exits "
+	.summary = "find the faults of this node and this job",
+	.help = "Says what is in force, and names the faults of the node and "
+		"of the calling job's settings, each with its remedy.  Exits "
 		"with 1 if there are any.  A note is no fault.",
 	.example = "fi_affinity check --expect good.json",
 	.options = options,

@@ -1,96 +1,143 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* What check finds.  fi_affinity(1) describes each id. */
+/* A check is a struct check in a file of this folder, and a row of CHECKS. */
 #ifndef NICAFF_UTIL_CHECK_CHECK_H
 #define NICAFF_UTIL_CHECK_CHECK_H
 
-#include <jansson.h>
-
 #include "common/choices.h"
+#include "common/json.h"
+#include "common/text.h"
 
-enum finding_id {
-	FINDING_PLUGIN_NOT_LOADED,
-	FINDING_BAD_SETTING,
-	FINDING_NO_RDMA_DEVICE,
-	FINDING_NO_USABLE_NIC,
-	FINDING_NEAREST_NIC_DOWN,
-	FINDING_BOND_MEMBER_DOWN,
-	FINDING_SLOW_NIC,
-	FINDING_NO_IP_ADDRESS,
-	FINDING_PCIE_LINK_DEGRADED,
-	FINDING_IDLE_GPU_LINK,
-	FINDING_MIXED_LINK_LAYERS,
-	FINDING_MIXED_SUBNETS,
-	FINDING_UNSETTLED_NETWORK,
-	FINDING_NIC_OFF_NETWORK,
-	FINDING_CROWDED_NIC,
-	FINDING_NO_NIC_ON_SOCKET,
-	FINDING_FLAT_VM,
-	FINDING_UNKNOWN_LAYOUT,
-	FINDING_PROVIDER_NOT_ORDERED,
-	FINDING_ID_COUNT,
+/* A fault gives status 1.  What a whole site may have chosen is a note. */
+enum severity {
+	SEVERITY_FAULT,
+	SEVERITY_NOTE,
+	SEVERITY_COUNT,
 };
 
-extern const char *const finding_ids[FINDING_ID_COUNT];
-
-/* Arrays of objects with an id, a problem and a remedy. */
-struct findings {
-	json_t *faults;
-	json_t *notes; /* what leaves the node healthy */
+enum check_needs {
+	NEEDS_PLAN = 1 << 0, /* a usable NIC */
+	NEEDS_LIVE = 1 << 1, /* the calling job, and so no capture */
 };
 
-struct findings findings_new(void);
-void findings_free(struct findings *findings);
+struct audit {
+	struct invocation *invocation;
+	const struct settings *settings;
+	const struct machine *machine;
+	struct choices choices; /* under the policy; empty without a NIC */
+	struct plan automatic;	/* auto's, which knows the job's network */
+	bool *assigned;		/* see nic_is_assigned() */
+	struct reports reports; /* of reading and planning */
 
-/* These append to the faults or to the notes. */
-void add_finding(json_t *list, enum finding_id id, const char *remedy,
-		 const char *fmt, ...) PRINTF_LIKE(4, 5);
-void add_finding_named(json_t *list, const char *id, const char *remedy,
-		       const char *problem);
+	const struct check *check; /* the one that is running */
+	json_t *in_force;
+	json_t *findings[SEVERITY_COUNT]; /* of {id, problem, remedy} */
+	json_t *problems;		  /* their texts, as a set */
+};
+
+struct check {
+	const char *id;
+	enum severity severity;
+	void (*run)(struct audit *audit);
+	unsigned int needs;
+};
+
+/* In the order of their findings: a cause comes before its effects. */
+#define CHECKS(ROW)                                                            \
+	ROW(no_rdma_device)                                                    \
+	ROW(no_device_files)                                                   \
+	ROW(no_usable_nic)                                                     \
+	ROW(plugin_not_loaded)                                                 \
+	ROW(bad_setting)                                                       \
+	ROW(bad_site_setting)                                                  \
+	ROW(unknown_setting)                                                   \
+	ROW(no_policy)                                                         \
+	ROW(provider_not_ordered)                                              \
+	ROW(network_down)                                                      \
+	ROW(network_withheld)                                                  \
+	ROW(nearest_nic_down)                                                  \
+	ROW(bond_member_down)                                                  \
+	ROW(slow_bond)                                                         \
+	ROW(slow_nic)                                                          \
+	ROW(pcie_link_degraded)                                                \
+	ROW(idle_gpu_link)                                                     \
+	ROW(mixed_link_layers)                                                 \
+	ROW(mixed_subnets)                                                     \
+	ROW(no_ip_address)                                                     \
+	ROW(unequal_mtu)                                                       \
+	ROW(rails_apart)                                                       \
+	ROW(arp_flux)                                                          \
+	ROW(unsettled_network)                                                 \
+	ROW(nic_off_network)                                                   \
+	ROW(shared_nic)                                                        \
+	ROW(no_nic_on_socket)                                                  \
+	ROW(flat_vm)                                                           \
+	ROW(unknown_layout)                                                    \
+	ROW(crowded_nic)                                                       \
+	ROW(map_crosses_sockets)                                               \
+	ROW(bad_nic_list)                                                      \
+	ROW(bad_socket_ifname)                                                 \
+	ROW(bad_gid_index)                                                     \
+	ROW(nccl_ib_disabled)                                                  \
+	ROW(locked_memory)                                                     \
+	ROW(gpu_numbering)                                                     \
+	ROW(other_kind)
+
+#define DECLARE_CHECK(name) extern const struct check name##_check;
+CHECKS(DECLARE_CHECK)
+
+/* Reads the node and runs the checks. */
+void audit_run(struct audit *audit, struct invocation *invocation);
+void audit_free(struct audit *audit);
 
 /* Whether check can find such a thing, with --expect or without. */
 bool finding_id_exists(const char *id);
 
-void findings_drop(struct findings *findings, const char *id);
+/* A finding of the running check, or with is_excused a note at most. */
+void add_finding(struct audit *audit, bool is_excused, const char *remedy,
+		 const char *fmt, ...) PRINTF_LIKE(4, 5);
 
-/* The id, the problem or the remedy. */
-const char *finding_field(const json_t *finding, const char *key);
+/* One such finding for each of the audit's reports with that id. */
+void add_reports(struct audit *audit, enum report_id id);
 
-/* A logger's write(), whose argument is the findings. */
-void add_report(void *arg, const struct report *report);
+struct setting_variable variable_of(const struct audit *audit,
+				    enum setting setting);
+
+bool machine_opens_a_nic(const struct machine *machine);
+
+/* Whether every member carries its share; true of a NIC in no bond. */
+bool bond_is_whole(const struct bond *bond);
 
 /* Whether the row is a GPU's that has a NIC, and is not another pod's. */
-bool row_is_ours(const struct choices *choices, const struct choice *row);
+bool row_is_ours(const struct audit *audit, const struct choice *row);
 
-/* For each of the machine's NICs, whether it is ours.  The caller frees it. */
-bool *flag_assigned_nics(const struct choices *choices);
+/* To such a row or, without GPUs, to a NUMA node. */
+bool nic_is_assigned(const struct audit *audit, const struct nic *nic);
 
-/* How many rows have the NIC's physical port first. */
-size_t count_rows_on(const struct choices *choices, const struct nic *nic);
+/* Whether it is assigned or, up or down, on the job's network. */
+bool nic_is_for_jobs(const struct audit *audit, const struct nic *nic);
 
-void check_plugin(struct findings *findings,
-		  const struct invocation *invocation);
+/* How many GPUs have the NIC's physical port first. */
+size_t count_gpus_on(const struct plan *plan, const struct nic *nic);
 
-/* It speaks through the invocation's logger. */
-void check_settings(struct invocation *invocation);
+#define NAMES_SHOWN 4
 
-void check_nics(struct findings *findings, const struct choices *choices);
-void check_speeds(struct findings *findings, const struct choices *choices);
-void check_links(struct findings *findings, const struct choices *choices);
-void check_network(struct findings *findings, const struct choices *choices);
-void check_layout(struct findings *findings, const struct choices *choices);
+/* As in "a, b, c, d and 2 more". */
+struct names {
+	char text[NAMES_SHOWN * (NIC_NAME_SIZE + 2) + 32];
+	size_t count, shown_length;
+};
 
-/* Holds the plan in force against what auto would choose. */
-void check_map(struct findings *findings, const struct choices *choices);
+void names_add(struct names *names, const char *name);
 
-/* All of the six above. */
-void check_choices(struct findings *findings, const struct choices *choices);
+/* The versions and the settings.  Checks add the stacks and the runtime. */
+json_t *in_force_new(const struct audit *audit);
+json_t *in_force_add(json_t *in_force, const char *list, const char *variable,
+		     const char *value, const char *origin);
+void in_force_print(const json_t *in_force, size_t width);
 
-/* Holds the node against a good one, to which it applies the settings. */
-void check_expected(struct findings *findings, const struct snapshot *snapshot,
-		    const char *path);
+void print_metrics(const struct audit *audit);
 
-/* The choices are empty if the node has no NIC. */
-void print_metrics(const struct findings *findings,
-		   const struct choices *choices);
+/* Exits unless --timeout is absent or sound. */
+int runtime_timeout(const struct options *options);
 
 #endif

@@ -1,30 +1,38 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* check --expect: compare's differences, for a fleet of two. */
+/* check --expect: compare's differences, each under its own id. */
 #include "check/check.h"
 #include "common/difference/difference.h"
 
-void check_expected(struct findings *findings, const struct snapshot *snapshot,
-		    const char *path)
+static void add_difference(const struct audit *audit, const json_t *difference)
 {
-	json_t *differences = differences_from_expected(
-		path, &snapshot->machine, &snapshot->config.overrides);
-	const json_t *each;
-	size_t i;
+	const struct difference_kind *kind =
+		difference_kind(json_text(difference, "id"));
+	const struct check check = {kind->id, SEVERITY_FAULT, NULL, 0};
+	bool is_loss = json_is_true(json_object_get(difference, "loss"));
+	struct audit under_its_id = *audit;
 
-	json_array_foreach(differences, i, each) {
-		const char *id = json_text(each, "id");
-		bool is_loss = json_is_true(json_object_get(each, "loss"));
-		char text[512] = "";
+	under_its_id.check = &check;
+	add_finding(&under_its_id, !is_loss,
+		    is_loss ? kind->remedy :
+			      "if that is intended, capture the good node anew",
+		    "%s; %s", json_text(difference, "problem"),
+		    json_text(difference, "cost"));
+}
 
-		text_append(text, sizeof(text), "%s; %s",
-			    json_text(each, "problem"),
-			    json_text(each, "cost"));
-		add_finding_named(is_loss ? findings->faults : findings->notes,
-				  id,
-				  is_loss ? difference_kind(id)->remedy :
-					    "if that is intended, capture the "
-					    "good node anew",
-				  text);
-	}
+static void check_expected(struct audit *audit)
+{
+	const struct invocation *invocation = audit->invocation;
+	const char *path = option_value(&invocation->options, "expect");
+	json_t *differences;
+
+	if (!path)
+		return;
+	differences = differences_from_expected(
+		path, audit->machine, &invocation->snapshot.config.overrides);
+	for (size_t i = 0; i < json_array_size(differences); i++)
+		add_difference(audit, json_array_get(differences, i));
 	json_decref(differences);
 }
+
+const struct check other_kind_check = {"other-kind", SEVERITY_FAULT,
+				       check_expected, 0};

@@ -1,42 +1,104 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* Notes on how the machine is built: nobody on call can mend these. */
+/* Notes on how the machine is built. */
 #include "check/check.h"
-#include "policy/plan.h"
 
-static void check_socket(struct findings *findings,
-			 const struct machine *machine,
-			 const struct choice *row)
+/* By the card, since a GPU that lost its NIC may take another's idle port. */
+static struct names gpus_on_card(const struct audit *audit,
+				 const struct nic *nic)
+{
+	const struct choices *choices = &audit->choices;
+	struct names gpus = {0};
+
+	for (const struct choice *row = choices->rows;
+	     row < choices->rows + choices->count; row++)
+		if (row_is_ours(audit, row) &&
+		    nics_share_card(choice_first(row), nic))
+			names_add(&gpus, pci_text(row->gpu->addr).text);
+	return gpus;
+}
+
+/* A card that has left the bus leaves no other trace. */
+static void check_sharing(struct audit *audit)
+{
+	const struct choices *choices = &audit->choices;
+	const struct nic *busiest = NULL;
+	struct names most = {0};
+	size_t fewest = SIZE_MAX;
+
+	for (const struct choice *row = choices->rows;
+	     row < choices->rows + choices->count; row++) {
+		struct names gpus;
+
+		if (!row_is_ours(audit, row))
+			continue;
+		gpus = gpus_on_card(audit, choice_first(row));
+		if (gpus.count < fewest)
+			fewest = gpus.count;
+		if (gpus.count > most.count) {
+			most = gpus;
+			busiest = choice_first(row);
+		}
+	}
+	if (busiest && most.count > fewest && choices->policy != POLICY_MANUAL)
+		add_finding(audit, false,
+			    "see whether a card is down or missing; check "
+			    "--expect holds the node against a good one",
+			    "GPUs %s share the card of %s, where another card "
+			    "serves only %zu",
+			    most.text, busiest->name, fewest);
+}
+
+const struct check shared_nic_check = {"shared-nic", SEVERITY_NOTE,
+				       check_sharing, NEEDS_PLAN};
+
+static bool lacks_nic_on_socket(const struct machine *machine,
+				const struct choice *row)
 {
 	const struct nic_candidate *candidates = row->ranking->candidates;
 
-	if (machine_place(machine, row->gpu->addr)->package == UNKNOWN ||
-	    machine_place(machine, candidates->nic->addr)->package == UNKNOWN)
-		return;
 	for (size_t i = 0; i < machine->nic_count; i++)
 		if (candidates[i].distance.kind != DISTANCE_SYSTEM &&
 		    (candidates[i].drop_reason == DROP_NONE ||
 		     candidates[i].drop_reason == DROP_UNLISTED))
-			return;
-	if (machine_has_hidden_nic(machine))
+			return false;
+	return machine_place(machine, row->gpu->addr)->package != UNKNOWN &&
+	       machine_place(machine, candidates->nic->addr)->package !=
+		       UNKNOWN;
+}
+
+static void check_sockets(struct audit *audit)
+{
+	const struct choices *choices = &audit->choices;
+	struct names gpus = {0};
+
+	for (const struct choice *row = choices->rows;
+	     row < choices->rows + choices->count; row++)
+		if (row_is_ours(audit, row) &&
+		    lacks_nic_on_socket(audit->machine, row))
+			names_add(&gpus, pci_text(row->gpu->addr).text);
+	if (gpus.count && machine_has_hidden_nic(audit->machine))
 		add_finding(
-			findings->notes, FINDING_NO_NIC_ON_SOCKET,
+			audit, false,
 			"ask the scheduler for a GPU and a NIC of one socket",
 			"this container was given no NIC on the socket of GPU "
 			"%s",
-			pci_text(row->gpu->addr).text);
-	else
+			gpus.text);
+	else if (gpus.count)
 		add_finding(
-			findings->notes, FINDING_NO_NIC_ON_SOCKET,
+			audit, false,
 			"prefer other GPUs for jobs that lean on the network",
-			"GPU %s has no fast, working NIC of the job's network "
-			"on its socket",
-			pci_text(row->gpu->addr).text);
+			"the job's network has no fast, working NIC on the "
+			"socket of GPU %s",
+			gpus.text);
 }
 
+const struct check no_nic_on_socket_check = {"no-nic-on-socket", SEVERITY_NOTE,
+					     check_sockets, NEEDS_PLAN};
+
 /* No bridge leads to any GPU or NIC, and there are NICs to choose from. */
-static void check_flat_tree(struct findings *findings,
-			    const struct machine *machine)
+static void check_flat_tree(struct audit *audit)
 {
+	const struct machine *machine = audit->machine;
 	bool flat = machine->gpu_count && !machine->placed_by_file;
 	size_t usable = 0;
 
@@ -48,23 +110,25 @@ static void check_flat_tree(struct findings *findings,
 			1;
 		usable += nic_is_usable(&machine->nics[i]);
 	}
-	if (flat && usable > 1)
-		add_finding(findings->notes, FINDING_FLAT_VM,
-			    "name the cloud's topology file for this machine "
-			    "type in NCCL_TOPO_FILE or "
-			    "FI_VERBS_NIC_AFFINITY_TOPOLOGY",
+
+	/* A map needs no tree. */
+	if (flat && usable > 1 && audit->choices.policy != POLICY_MANUAL)
+		add_finding(audit, false,
+			    sentence("name the cloud's topology file for this "
+				     "machine type in NCCL_TOPO_FILE or %s",
+				     variable_of(audit, SETTING_TOPOLOGY).text)
+				    .text,
 			    "the PCI tree is flat, as in a VM, and no topology "
 			    "file says which NIC is near which GPU");
 }
 
-void check_layout(struct findings *findings, const struct choices *choices)
-{
-	for (size_t i = 0; i < choices->count; i++)
-		if (row_is_ours(choices, &choices->rows[i]))
-			check_socket(findings, choices->machine,
-				     &choices->rows[i]);
+const struct check flat_vm_check = {"flat-vm", SEVERITY_NOTE, check_flat_tree,
+				    NEEDS_PLAN};
 
-	/* A map needs no tree. */
-	if (choices->policy != POLICY_MANUAL)
-		check_flat_tree(findings, choices->machine);
+static void check_layout_is_known(struct audit *audit)
+{
+	add_reports(audit, REPORT_UNKNOWN_LAYOUT);
 }
+
+const struct check unknown_layout_check = {"unknown-layout", SEVERITY_NOTE,
+					   check_layout_is_known, 0};

@@ -6,6 +6,7 @@
 struct card {
 	char name[sizeof("NIC ") + NIC_NAME_SIZE];
 	bool is_gpu;
+	uint64_t ports_mbps; /* of a NIC's card; 0 if unknown */
 	struct pcie_link link, max_link;
 	struct uplink uplink;
 };
@@ -23,6 +24,17 @@ static void add_card(struct cards *cards, const char *name, struct card card)
 		card;
 }
 
+static uint64_t sum_ports(const struct machine *machine, const struct nic *nic)
+{
+	uint64_t sum = 0;
+
+	for (size_t i = 0; i < machine->nic_count; i++)
+		if (machine->nics[i].up &&
+		    nics_share_card(&machine->nics[i], nic))
+			sum += nic_mbps(&machine->nics[i]);
+	return sum;
+}
+
 /* NICs come first: no idle GPU slows a link that it shares with one. */
 static struct cards list_cards(const struct choices *choices)
 {
@@ -38,7 +50,9 @@ static struct cards list_cards(const struct choices *choices)
 				 !nics_share_card(choices->nics[j], nic);
 		if (is_new)
 			add_card(&cards, nic->name,
-				 (struct card){.link = nic->link,
+				 (struct card){.ports_mbps = sum_ports(
+						       choices->machine, nic),
+					       .link = nic->link,
 					       .max_link = nic->max_link,
 					       .uplink = nic->uplink});
 	}
@@ -55,22 +69,28 @@ static struct cards list_cards(const struct choices *choices)
 	return cards;
 }
 
-static void check_link(struct findings *findings, const char *where,
-		       struct pcie_link link, struct pcie_link max, bool is_gpu)
+static void check_link(struct audit *audit, const char *where,
+		       struct pcie_link link, struct pcie_link max, bool is_gpu,
+		       uint64_t needed_mbps)
 {
 	enum link_health health = link_health(link, max, is_gpu);
 
-	if (health == LINK_DEGRADED)
-		add_finding(findings->faults, FINDING_PCIE_LINK_DEGRADED,
+	/* A BIOS may hold every slot to a speed that still feeds the ports. */
+	bool is_enough = link.lanes >= max.lanes && needed_mbps &&
+			 needed_mbps <= pcie_mbps(link);
+
+	if (audit->check == &pcie_link_degraded_check &&
+	    health == LINK_DEGRADED)
+		add_finding(audit, is_enough,
 			    "reseat the card, and check its slot, riser and "
 			    "BIOS settings",
 			    "the PCIe link %s trained at %s GT/s x%u, "
 			    "below its maximum of %s GT/s x%u",
 			    where, decimal_text(link.mts).text, link.lanes,
 			    decimal_text(max.mts).text, max.lanes);
-	else if (health == LINK_IDLE && link.lanes < max.lanes)
-		add_finding(findings->notes, FINDING_IDLE_GPU_LINK,
-			    "check again while the GPU is busy",
+	else if (audit->check == &idle_gpu_link_check && health == LINK_IDLE &&
+		 link.lanes < max.lanes)
+		add_finding(audit, false, "check again while the GPU is busy",
 			    "the PCIe link %s is at %s GT/s x%u of x%u, as an "
 			    "idle GPU's may be",
 			    where, decimal_text(link.mts).text, link.lanes,
@@ -84,7 +104,7 @@ static bool share_uplink(const struct card *a, const struct card *b)
 }
 
 /* Once for each link, with the cards below it. */
-static void check_uplink(struct findings *findings, const struct cards *cards,
+static void check_uplink(struct audit *audit, const struct cards *cards,
 			 const struct card *card)
 {
 	const struct card *second = NULL;
@@ -108,22 +128,27 @@ static void check_uplink(struct findings *findings, const struct cards *cards,
 		text_append(where, sizeof(where), " and %zu other cards",
 			    others);
 	text_append(where, sizeof(where), ",");
-	check_link(findings, where, card->uplink.link, card->uplink.max_link,
-		   card->is_gpu);
+	check_link(audit, where, card->uplink.link, card->uplink.max_link,
+		   card->is_gpu, 0);
 }
 
-void check_links(struct findings *findings, const struct choices *choices)
+static void check_links(struct audit *audit)
 {
-	struct cards cards = list_cards(choices);
+	struct cards cards = list_cards(&audit->choices);
 
 	for (size_t i = 0; i < cards.count; i++) {
 		const struct card *card = &cards.items[i];
 		char where[sizeof("of ") + sizeof(card->name)];
 
 		snprintf(where, sizeof(where), "of %s", card->name);
-		check_link(findings, where, card->link, card->max_link,
-			   card->is_gpu);
-		check_uplink(findings, &cards, card);
+		check_link(audit, where, card->link, card->max_link,
+			   card->is_gpu, card->ports_mbps);
+		check_uplink(audit, &cards, card);
 	}
 	free(cards.items);
 }
+
+const struct check pcie_link_degraded_check = {
+	"pcie-link-degraded", SEVERITY_FAULT, check_links, NEEDS_PLAN};
+const struct check idle_gpu_link_check = {"idle-gpu-link", SEVERITY_NOTE,
+					  check_links, NEEDS_PLAN};

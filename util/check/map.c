@@ -1,61 +1,58 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* What check asks of a plan that is not auto's. */
+/* A manual map, held against what auto would choose. */
 #include "check/check.h"
-#include "policy/plan.h"
 
 #define REMEDY "correct the map; fi_affinity map prints what auto would choose"
 
-/* How many of the plan's GPUs have the NIC's physical port first. */
-static size_t count_gpus_on(const struct plan *plan, const struct nic *nic)
+static void check_crowding(struct audit *audit)
 {
-	size_t count = 0;
+	const struct plan *best = &audit->automatic;
+	size_t fair = 1;
 
-	for (size_t i = 0; i < plan->count; i++)
-		count += plan->rankings[i].assigned_count &&
-			 nics_share_phys_port(plan->rankings[i].candidates->nic,
-					      nic);
-	return count;
-}
-
-static void check_crowding(struct findings *findings,
-			   const struct choices *choices,
-			   const struct plan *best)
-{
-	const struct plan *plan = &choices->plans->whole;
-	size_t fair = 0;
-
-	for (size_t i = 0; i < best->count; i++) {
+	if (audit->choices.policy != POLICY_MANUAL)
+		return;
+	for (size_t i = 0; i < audit->machine->gpu_count; i++) {
 		size_t count =
 			count_gpus_on(best, best->rankings[i].candidates->nic);
 
 		fair = count > fair ? count : fair;
 	}
-	for (size_t i = 0; i < choices->machine->nic_count; i++) {
-		const struct nic *nic = choices->nics[i];
-		size_t count = count_gpus_on(plan, nic);
-		bool is_first = false;
+	for (size_t i = 0; i < audit->machine->gpu_count; i++) {
+		const struct nic *nic = choice_first(&audit->choices.rows[i]);
+		size_t count =
+			nic ? count_gpus_on(&audit->choices.plans->whole, nic) :
+			      0;
 
-		for (size_t row = 0; row < choices->count; row++)
-			is_first |= choice_first(&choices->rows[row]) == nic;
-		if (is_first && count > fair)
-			add_finding(findings->faults, FINDING_CROWDED_NIC,
-				    REMEDY,
+		if (count > fair)
+			add_finding(audit, false, REMEDY,
 				    "%zu GPUs share %s, where no more than %zu "
 				    "need to",
 				    count, nic->name, fair);
 	}
 }
 
-void check_map(struct findings *findings, const struct choices *choices)
-{
-	struct plan_input input;
-	struct plan best;
+const struct check crowded_nic_check = {"crowded-nic", SEVERITY_FAULT,
+					check_crowding, NEEDS_PLAN};
 
-	if (!choices->machine->gpu_count || choices->policy == POLICY_AUTO)
-		return;
-	input = choices->plans->whole.input;
-	input.policy = POLICY_AUTO;
-	need_resources(plan_make(&best, input));
-	check_crowding(findings, choices, &best);
-	plan_free(&best);
+static void check_sockets(struct audit *audit)
+{
+	struct names gpus = {0};
+
+	for (size_t i = 0; i < audit->machine->gpu_count; i++) {
+		const struct choice *row = &audit->choices.rows[i];
+
+		if (row_is_ours(audit, row) &&
+		    row->ranking->candidates->distance.kind ==
+			    DISTANCE_SYSTEM &&
+		    audit->automatic.rankings[i].candidates->distance.kind <
+			    DISTANCE_SYSTEM)
+			names_add(&gpus, pci_text(row->gpu->addr).text);
+	}
+	if (gpus.count)
+		add_finding(audit, false, REMEDY,
+			    "the map sends GPU %s to a NIC on another socket",
+			    gpus.text);
 }
+
+const struct check map_crosses_sockets_check = {
+	"map-crosses-sockets", SEVERITY_NOTE, check_sockets, NEEDS_PLAN};

@@ -1,179 +1,164 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* Whether the chosen NICs can reach each other, and are the job's. */
 #include "check/check.h"
-#include "policy/plan.h"
 
-#define NAMES_SHOWN 4
-
-struct nic_list {
-	char text[NAMES_SHOWN * (NIC_NAME_SIZE + 2) + 32];
-	size_t count;
-};
-
-static void list_add(struct nic_list *list, const struct nic *nic)
+static struct sentence naming_remedy(const struct audit *audit,
+				     const char *condition)
 {
-	if (list->count < NAMES_SHOWN)
-		text_append(list->text, sizeof(list->text), "%s%s",
-			    list->count ? ", " : "", nic->name);
-	list->count++;
+	return sentence("%s, name the job's NICs or subnets in %s", condition,
+			variable_of(audit, SETTING_NETWORK).text);
 }
 
-static const char *list_finish(struct nic_list *list)
+static void report_mixed(struct audit *audit, const char *what,
+			 bool (*differ)(const struct nic *, const struct nic *))
 {
-	if (list->count > NAMES_SHOWN)
-		text_append(list->text, sizeof(list->text), " and %zu more",
-			    list->count - NAMES_SHOWN);
-	return list->text;
-}
+	const struct nic *first = NULL;
 
-static void check_one_network(struct findings *findings,
-			      const struct choices *choices)
-{
-	static const char remedy[] = "unless the job spans both networks, name "
-				     "its own in FI_VERBS_NIC_AFFINITY_NETWORK";
-	const struct nic *first = NULL, *other_layer = NULL,
-			 *other_subnet = NULL;
+	for (size_t i = 0; i < audit->choices.count; i++) {
+		const struct nic *nic = choice_first(&audit->choices.rows[i]);
 
-	for (size_t i = 0; i < choices->count; i++) {
-		const struct nic *nic = choice_first(&choices->rows[i]);
-
-		if (!first || !nic)
-			first = first ? first : nic;
-		else if (nic->link_layer != first->link_layer)
-			other_layer = nic;
-		else if (nic->gid_prefix && first->gid_prefix &&
-			 nic->gid_prefix != first->gid_prefix)
-			other_subnet = nic;
-	}
-	if (other_layer)
-		add_finding(findings->faults, FINDING_MIXED_LINK_LAYERS, remedy,
-			    "the chosen NICs are on different link layers: %s "
-			    "is %s and %s is %s",
-			    first->name, link_layer_names[first->link_layer],
-			    other_layer->name,
-			    link_layer_names[other_layer->link_layer]);
-	if (other_subnet)
-		add_finding(
-			findings->faults, FINDING_MIXED_SUBNETS, remedy,
-			"the chosen NICs %s and %s are on different subnets",
-			first->name, other_subnet->name);
-}
-
-/* Where most have none, the site runs its network without. */
-static void check_addresses(struct findings *findings,
-			    const struct choices *choices, const bool *own)
-{
-	const struct machine *machine = choices->machine;
-	enum address_kind best = ADDRESS_IPV6;
-	struct nic_list lacking = {0};
-	size_t known = 0;
-
-	for (size_t i = 0; i < machine->nic_count; i++)
-		if (own[i] && machine->nics[i].address > best)
-			best = machine->nics[i].address;
-	for (size_t i = 0; i < machine->nic_count; i++) {
-		const struct nic *nic = choices->nics[i];
-
-		if (!own[nic - machine->nics] || !nic->address)
+		first = first ? first : nic;
+		if (!nic || !differ(first, nic))
 			continue;
-		known++;
-		if (nic->address != best)
-			list_add(&lacking, nic);
-	}
-	if (!lacking.count)
+		add_finding(audit, false,
+			    naming_remedy(audit, "unless jobs span both").text,
+			    "the chosen NICs %s and %s are on different %s",
+			    first->name, nic->name, what);
 		return;
-	add_finding(2 * lacking.count > known ? findings->notes :
-						findings->faults,
-		    FINDING_NO_IP_ADDRESS,
-		    lacking.count == known ?
-			    "none is needed, unless a program connects by IP "
-			    "address" :
-			    "give an address to each NIC of the job's network",
-		    "%s %s no %s address%s", list_finish(&lacking),
-		    lacking.count == 1 ? "has" : "have",
-		    best == ADDRESS_IPV4 ? "IPv4" : "IP",
-		    lacking.count == known ?
-			    "" :
-			    ", so libfabric's ranks crowd onto the other NICs");
-}
-
-/* Whether another card of its model and speed is some GPU's, and it is not. */
-static bool is_idle_twin(const struct machine *machine, const bool *own,
-			 const struct nic *nic)
-{
-	bool has_twin = false;
-
-	for (size_t i = 0; i < machine->nic_count; i++) {
-		const struct nic *other = &machine->nics[i];
-
-		if (!own[i])
-			continue;
-		if (nics_share_card(other, nic))
-			return false;
-		if (!nic->model || nic->model != other->model)
-			continue;
-		if (!is_as_fast(nic_effective_mbps(nic),
-				nic_effective_mbps(other)))
-			return false;
-		has_twin = true;
 	}
-	return has_twin;
 }
 
-/* Whether it is a second card for its GPU, where most GPUs have fewer NICs. */
-static bool is_odd_spare(const struct choices *choices, const struct nic *nic)
+static bool link_layers_differ(const struct nic *a, const struct nic *b)
 {
-	const struct choice *owner = NULL;
-	size_t poorer = 0;
-
-	for (size_t i = 0; i < choices->count; i++)
-		if (choice_candidate(choices, &choices->rows[i], nic)
-				    ->assigned_place > 1 &&
-		    !nics_share_card(choices->rows[i].ranking->candidates->nic,
-				     nic))
-			owner = &choices->rows[i];
-	for (size_t i = 0; owner && i < choices->count; i++)
-		poorer +=
-			choices->rows[i].assigned_count < owner->assigned_count;
-	return 2 * poorer > choices->count;
+	return a->link_layer != b->link_layer;
 }
 
-static void check_settled(struct findings *findings,
-			  const struct choices *choices, const bool *own)
+static void check_link_layers(struct audit *audit)
 {
-	const struct machine *machine = choices->machine;
-	struct nic_list unsure = {0};
+	report_mixed(audit, "link layers", link_layers_differ);
+}
 
-	for (size_t i = 0; i < machine->nic_count; i++) {
-		const struct nic *nic = choices->nics[i];
+const struct check mixed_link_layers_check = {
+	"mixed-link-layers", SEVERITY_FAULT, check_link_layers, NEEDS_PLAN};
 
-		if (nic->network_named == NAMED_ITSELF)
-			return;
-		if (choice_candidate(choices, choices->rows, nic)
-				    ->drop_reason == DROP_NONE &&
-		    (is_idle_twin(machine, own, nic) ||
-		     is_odd_spare(choices, nic)))
-			list_add(&unsure, nic);
+static bool prefixes_differ(const struct nic *a, const struct nic *b)
+{
+	return !link_layers_differ(a, b) && a->gid_prefix && b->gid_prefix &&
+	       a->gid_prefix != b->gid_prefix;
+}
+
+static void check_prefixes(struct audit *audit)
+{
+	report_mixed(audit, "subnets", prefixes_differ);
+}
+
+const struct check mixed_subnets_check = {"mixed-subnets", SEVERITY_NOTE,
+					  check_prefixes, NEEDS_PLAN};
+
+static void check_rails(struct audit *audit)
+{
+	const struct choices_plan *plans = audit->choices.plans;
+	const struct plan *plan = plans->for_libfabric.rankings ?
+					  &plans->for_libfabric :
+					  &plans->whole;
+	struct sentence source = setting_source(audit->settings, SETTING_RAILS);
+	struct reports reports = {0};
+
+	if (!audit->choices.policy_works ||
+	    !plan_has_rails_apart(plan, &reports))
+		return;
+	if (!reports.count && plan_spreads_ranks(plan))
+		add_finding(audit, false,
+			    "if fi_affinity reach finds them connected, say so "
+			    "there",
+			    "the plugin stands aside: %s is isolated, so every "
+			    "rank gets the same list",
+			    source.text);
+	else if (plan_spreads_ranks(plan))
+		add_finding(audit, false, reports.items->remedy,
+			    "the plugin stands aside: %s",
+			    reports.items->cause);
+	else
+		add_finding(audit, false,
+			    "keep the job's traffic on each rail, or use the "
+			    "auto policy, under which check says more",
+			    "the map is obeyed, but its NICs may not all reach "
+			    "each other");
+	reports_free(&reports);
+}
+
+const struct check rails_apart_check = {"rails-apart", SEVERITY_NOTE,
+					check_rails, NEEDS_PLAN};
+
+static void check_settled(struct audit *audit)
+{
+	struct names kept = {0}, dropped = {0};
+	char problem[2 * sizeof(kept.text) + 64] = "";
+
+	if (audit->choices.policy == POLICY_MANUAL)
+		return;
+	for (size_t i = 0; i < audit->machine->nic_count; i++) {
+		const struct nic *nic = audit->choices.nics[i];
+		const struct nic_verdict *verdict =
+			plan_verdict_on(&audit->automatic, nic);
+
+		if (verdict->unsettled && verdict->rule)
+			names_add(&dropped,
+				  sentence("%s (%s)", nic->name, verdict->rule)
+					  .text);
+		else if (verdict->unsettled)
+			names_add(&kept, nic->name);
 	}
-	if (unsure.count)
-		add_finding(findings->notes, FINDING_UNSETTLED_NETWORK,
-			    "if that is wrong, as for storage ports, name the "
-			    "job's NICs or subnets in "
-			    "FI_VERBS_NIC_AFFINITY_NETWORK",
-			    "%s %s spare, but of the GPUs' own NICs' model and "
-			    "speed, and so taken to be on the job's network",
-			    list_finish(&unsure),
-			    unsure.count == 1 ? "is" : "are");
+	if (kept.count)
+		text_append(problem, sizeof(problem), "keep %s%s", kept.text,
+			    dropped.count ? ", and " : "");
+	if (dropped.count)
+		text_append(problem, sizeof(problem), "drop %s", dropped.text);
+	if (*problem)
+		add_finding(audit, false,
+			    naming_remedy(audit, "to settle it").text,
+			    "the node cannot tell which NICs are the job's; "
+			    "the rules %s",
+			    problem);
 }
 
-void check_network(struct findings *findings, const struct choices *choices)
+const struct check unsettled_network_check = {
+	"unsettled-network", SEVERITY_NOTE, check_settled, NEEDS_PLAN};
+
+/* Some cards' ports can be set to either link layer. */
+static void check_link_types(struct audit *audit)
 {
-	bool *own = flag_assigned_nics(choices);
+	const struct choices *choices = &audit->choices;
 
-	check_one_network(findings, choices);
-	check_addresses(findings, choices, own);
-	if (choices->machine->gpu_count && choices->policy != POLICY_MANUAL &&
-	    !machine_has_hidden_nic(choices->machine))
-		check_settled(findings, choices, own);
-	free(own);
+	for (const struct choice *row = choices->rows;
+	     row < choices->rows + choices->count; row++) {
+		const struct nic_candidate *used = row->ranking->candidates;
+
+		if (!row_is_ours(audit, row) ||
+		    used->distance.kind == DISTANCE_SWITCH)
+			continue;
+		for (size_t i = 0; i < audit->machine->nic_count; i++) {
+			const struct nic *nic = choices->nics[i];
+
+			if (nic->up && nic->model == used->nic->model &&
+			    link_layers_differ(nic, used->nic) &&
+			    !nic_is_assigned(audit, nic) &&
+			    choice_candidate(choices, row, nic)
+					    ->distance.kind == DISTANCE_SWITCH)
+				add_finding(
+					audit, false,
+					"if it is meant for the GPU, set its "
+					"port's link type",
+					"%s is beside GPU %s, but is %s, not "
+					"%s",
+					nic->name,
+					pci_text(row->gpu->addr).text,
+					link_layer_names[nic->link_layer],
+					link_layer_names[used->nic
+								 ->link_layer]);
+		}
+	}
 }
+
+const struct check nic_off_network_check = {"nic-off-network", SEVERITY_NOTE,
+					    check_link_types, NEEDS_PLAN};

@@ -3,12 +3,10 @@
 #include <dlfcn.h>
 #include <limits.h>
 #include <stdio.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "check/check.h"
 #include "common/libfabric.h"
-#include "policy/plan.h"
 
 static bool holds(struct span directory, const char *name)
 {
@@ -34,14 +32,14 @@ static void append_libfabrics_directory(char *buf, size_t size)
 }
 
 /* Such a libfabric still loads any file that follows a "+". */
-static void advise_one_directory(struct findings *findings,
-				 const char *provider)
+static void advise_one_directory(struct audit *audit, bool is_excused)
 {
 	struct span rest = span_of(libfabric_provider_path()), directory;
 	struct span ours = span_of(PROVIDER_DIR), theirs = span_of(NULL);
 	char remedy[2 * PATH_MAX] = "set FI_PROVIDER_PATH=", file[32];
 
-	snprintf(file, sizeof(file), "lib%s-affinity-fi.so", provider);
+	snprintf(file, sizeof(file), "lib%s-affinity-fi.so",
+		 audit->settings->provider);
 
 	while (span_next(&rest, ":", &directory)) {
 		if (holds(directory, file))
@@ -56,45 +54,37 @@ static void advise_one_directory(struct findings *findings,
 		append_libfabrics_directory(remedy, sizeof(remedy));
 	text_append(remedy, sizeof(remedy), ":+%.*s/%s", (int) ours.len,
 		    ours.text, file);
-	add_finding(findings->faults, FINDING_PLUGIN_NOT_LOADED, remedy,
+	add_finding(audit, is_excused, remedy,
 		    "the plugin is not attached: Intel MPI's libfabric loads "
 		    "the first directory of FI_PROVIDER_PATH alone");
 }
 
-void check_plugin(struct findings *findings,
-		  const struct invocation *invocation)
+/* Other checks say why it would not attach in any case. */
+static void check_attached(struct audit *audit)
 {
-	const char *policy =
-		invocation->snapshot.config.settings.values[SETTING_POLICY];
-	const char *provider = invocation->kind->provider;
-	char remedy[128];
+	const struct nic_kind *kind = audit->invocation->kind;
+	const char *value = audit->settings->values[SETTING_POLICY];
+	enum policy policy = policy_parse(value);
+	bool is_unused = !policy_ranks_nics(policy);
 
-	snprintf(remedy, sizeof(remedy),
-		 "run a job under fi_affinity exec --provider %s, unless it "
-		 "uses aws-ofi-nccl",
-		 provider);
-
-	if (invocation->capture || !libfabric_open() ||
-	    libfabric_has_plugin(provider))
+	if (libfabric_has_plugin(kind->provider) || policy == POLICY_OFF ||
+	    (kind->opt_in && !value) || !machine_opens_a_nic(audit->machine))
 		return;
-	if (invocation->kind->opt_in && !policy)
-		add_finding(findings->notes, FINDING_PROVIDER_NOT_ORDERED,
-			    remedy,
-			    "the plugin leaves the lists of %s as they are",
-			    provider);
-	else if (policy_parse(policy) == POLICY_OFF)
-		add_finding(findings->faults, FINDING_PLUGIN_NOT_LOADED,
-			    "set FI_VERBS_NIC_AFFINITY_POLICY to something "
-			    "other than off",
-			    "the plugin is switched off");
+	if (!libfabric_open())
+		add_finding(audit, true,
+			    "if jobs here use libfabric, put its folder in "
+			    "LD_LIBRARY_PATH",
+			    "the plugin is not checked: %s", libfabric_error());
 	else if (libfabric_is_intels())
-		advise_one_directory(findings, provider);
+		advise_one_directory(audit, is_unused);
 	else
-		add_finding(findings->faults, FINDING_PLUGIN_NOT_LOADED,
+		add_finding(audit, is_unused,
 			    "put its directory (" PROVIDER_DIR ") in "
 			    "FI_PROVIDER_PATH; if it is there, "
 			    "FI_LOG_LEVEL=info says why it declined",
-			    "libfabric %u.%u has not loaded the plugin",
-			    FI_MAJOR(libfabric_open()->fi_version()),
-			    FI_MINOR(libfabric_open()->fi_version()));
+			    "libfabric %s has not loaded the plugin",
+			    json_text(audit->in_force, "libfabric"));
 }
+
+const struct check plugin_not_loaded_check = {
+	"plugin-not-loaded", SEVERITY_FAULT, check_attached, NEEDS_LIVE};

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "check/check.h"
-#include "common/text.h"
 
 #define BYTES_PER_MEGABIT (BITS_PER_MEGABIT / 8)
 
@@ -35,7 +34,7 @@ static void print_counts(const char *metric, const char *help,
 	const char *id;
 
 	for (size_t i = 0; i < json_array_size(list); i++) {
-		id = finding_field(json_array_get(list, i), "id");
+		id = json_text(json_array_get(list, i), "id");
 		json_object_set_new(
 			counts, id,
 			json_integer(json_integer_value(
@@ -43,8 +42,7 @@ static void print_counts(const char *metric, const char *help,
 				     1));
 	}
 	print_header(metric, help);
-	json_object_foreach(counts, id, count)
-	{
+	json_object_foreach(counts, id, count) {
 		printf("%s{id=\"%s\"} %" JSON_INTEGER_FORMAT "\n", metric, id,
 		       json_integer_value(count));
 	}
@@ -107,16 +105,17 @@ static const struct {
 	{"nicaff_nic_gpu_info", "The GPUs that own each NIC.", print_gpus},
 };
 
-void print_metrics(const struct findings *findings,
-		   const struct choices *choices)
+void print_metrics(const struct audit *audit)
 {
+	const struct choices *choices = &audit->choices;
+	const json_t *faults = audit->findings[SEVERITY_FAULT];
+
 	print_header("nicaff_healthy", "Whether check found no fault.");
-	printf("nicaff_healthy %d\n", !json_array_size(findings->faults));
-	print_counts("nicaff_findings", "The node's faults, by id.",
-		     findings->faults);
+	printf("nicaff_healthy %d\n", !json_array_size(faults));
+	print_counts("nicaff_findings", "The node's faults, by id.", faults);
 	print_counts("nicaff_notes",
 		     "What is worth knowing but no fault, by id.",
-		     findings->notes);
+		     audit->findings[SEVERITY_NOTE]);
 
 	for (size_t m = 0; choices->machine && m < ARRAY_SIZE(nic_metrics);
 	     m++) {

@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include <err.h>
-#include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "common/capture/capture.h"
 #include "common/commands.h"
@@ -174,24 +172,4 @@ void invocation_log(struct invocation *invocation, struct reports *reports)
 		need_memory(NULL);
 	log_reports(&invocation->logger, reports);
 	reports_free(reports);
-}
-
-void invocation_note_idle_plugin(const struct invocation *invocation)
-{
-	char *const *values = invocation->snapshot.config.settings.values;
-	enum policy policy = policy_parse(values[SETTING_POLICY]);
-	const char *device = values[SETTING_DEVICE];
-	const char *provider = invocation->kind->provider;
-
-	if (invocation->capture || !isatty(STDERR_FILENO) ||
-	    policy == POLICY_INVALID || (policy_ranks_nics(policy) && device))
-		return;
-	fflush(stdout);
-	fputs("\nThe plugin keeps libfabric's order until you set\n", stderr);
-	if (!policy_ranks_nics(policy))
-		fprintf(stderr, "  %s=auto\n",
-			setting_variable(provider, SETTING_POLICY).text);
-	if (!device)
-		fprintf(stderr, "  %s=gpu:rank\n",
-			setting_variable(provider, SETTING_DEVICE).text);
 }

@@ -45,7 +45,4 @@ bool invocation_plan(struct invocation *invocation, struct plan *plan);
 /* Says the reports, and frees them. */
 void invocation_log(struct invocation *invocation, struct reports *reports);
 
-/* Tells someone at a terminal that the plugin would not follow the choice. */
-void invocation_note_idle_plugin(const struct invocation *invocation);
-
 #endif
