@@ -70,7 +70,7 @@ def test_a_device_that_hwloc_omits_is_placed_by_its_numa_node(build, derive):
         device_of(node, "mlx5_3")["path"] = ["10001:80:05.0", "10001:81:00.0"]
         device_of(node, "mlx5_2")["up"] = False
 
-    [answer] = lists(build, derive(DGX1, edit), [AUTO])
+    [answer] = lists(build, derive(DGX1, edit), [AUTO], network=",".join(GPU7_RANKING))
     assert answer.first == "mlx5_3"
 
 

@@ -27,14 +27,19 @@ static const struct {
 	{CLASS_DISPLAY, 0x8086, GPU_INTEL},
 };
 
-/* Bridges, NICs and the hundreds of a processor's own functions. */
+/* A server processor has hundreds of these, up to eight to a PCI device. */
+static bool is_processors_own(int subclass)
+{
+	return subclass >> 8 == CLASS_COUNTERS ||
+	       subclass == SUBCLASS_OTHER_PERIPHERAL;
+}
+
 static bool needs_no_closer_look(int subclass)
 {
 	return subclass >> 8 == CLASS_BRIDGE ||
 	       subclass >> 8 == CLASS_NETWORK ||
-	       subclass >> 8 == CLASS_COUNTERS ||
 	       subclass >> 8 == CLASS_INSTRUMENTATION ||
-	       subclass == SUBCLASS_OTHER_PERIPHERAL;
+	       is_processors_own(subclass);
 }
 
 static int read_id(struct reader *reader, pci_addr_t addr, const char *file)
@@ -52,11 +57,10 @@ static bool only_drives_a_console(struct reader *reader, pci_addr_t addr,
 	       read_id(reader, addr, "device") == 0x515e;
 }
 
-static void identify(struct reader *reader, struct device *device)
+static void identify(struct reader *reader, struct device *device, int subclass)
 {
-	int subclass = read_id(reader, device->addr, "class") / 0x100,
-	    pci_vendor;
 	struct machine *machine = reader->machine;
+	int pci_vendor;
 
 	if (needs_no_closer_look(subclass))
 		return;
@@ -144,6 +148,28 @@ static void list_functions(struct reader *reader)
 	free(addrs);
 }
 
+/* The functions of one PCI device, from the first up to end. */
+static void identify_card(struct reader *reader, size_t first, size_t end,
+			  bool *is_settled)
+{
+	struct machine *machine = reader->machine;
+
+	for (size_t i = first; i < end; i++) {
+		struct device *device = &machine->devices[i];
+		size_t gpus = machine->gpu_count;
+		int subclass;
+
+		if (is_settled[i])
+			continue;
+		subclass = read_id(reader, device->addr, "class") / 0x100;
+		if (i == first && is_processors_own(subclass))
+			return;
+		identify(reader, device, subclass);
+		if (machine->gpu_count > gpus)
+			settle_bridges_above(reader, device, is_settled);
+	}
+}
+
 void read_devices(struct reader *reader)
 {
 	struct machine *machine = reader->machine;
@@ -155,14 +181,12 @@ void read_devices(struct reader *reader)
 	settle_nics(reader, is_settled);
 
 	/* From the last: a bridge has a lower bus than what is below it. */
-	for (size_t i = machine->device_count; i--;) {
-		size_t gpus = machine->gpu_count;
-
-		if (!is_settled[i])
-			identify(reader, &machine->devices[i]);
-		if (machine->gpu_count > gpus)
-			settle_bridges_above(reader, &machine->devices[i],
-					     is_settled);
+	for (size_t end = machine->device_count, i = end; i--;) {
+		if (i && pci_card(machine->devices[i - 1].addr) ==
+				 pci_card(machine->devices[i].addr))
+			continue;
+		identify_card(reader, i, end, is_settled);
+		end = i;
 	}
 	free(is_settled);
 	if (machine->gpu_count)
