@@ -2,8 +2,10 @@
 /*
  * probe [CALLS [PROVIDER]]: times the first fi_getinfo() of a process, and the
  * median of CALLS more.  Each line of input asks for another such median.
+ * It calls through middleware_getinfo() if a preloaded library has that.
  * test/bench/bench reads what it prints.
  */
+#include <dlfcn.h>
 #include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -16,6 +18,8 @@
 
 #define MAX_CALLS 501
 
+static __typeof__(fi_getinfo) *getinfo = fi_getinfo;
+
 static int by_value(const void *a, const void *b)
 {
 	return COMPARE(*(const double *) a, *(const double *) b);
@@ -26,7 +30,7 @@ static double time_call(const struct fi_info *hints)
 	double start = now_ms(), elapsed;
 	struct fi_info *list;
 
-	if (fi_getinfo(FI_VERSION(1, 17), NULL, NULL, 0, hints, &list)) {
+	if (getinfo(FI_VERSION(1, 17), NULL, NULL, 0, hints, &list)) {
 		fputs("probe: fi_getinfo() found nothing\n", stderr);
 		exit(EXIT_FAILURE);
 	}
@@ -60,6 +64,7 @@ int main(int argc, char **argv)
 {
 	struct fi_info *hints = fi_allocinfo();
 	size_t calls = argc > 1 ? strtoul(argv[1], NULL, 10) : MAX_CALLS;
+	void *middleware = dlsym(RTLD_DEFAULT, "middleware_getinfo");
 	struct mallinfo2 heap;
 	char request[16];
 	long resident;
@@ -67,6 +72,8 @@ int main(int argc, char **argv)
 
 	if (!hints || !calls || calls > MAX_CALLS)
 		return EXIT_FAILURE;
+	if (middleware)
+		memcpy(&getinfo, &middleware, sizeof(getinfo));
 
 	/* What an MPI library asks for. */
 	hints->fabric_attr->prov_name =
