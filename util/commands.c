@@ -3,7 +3,7 @@
 
 extern const struct command show_command, explain_command, exec_command,
 	env_command, map_command, check_command, traffic_command,
-	capture_command, compare_command;
+	capture_command, compare_command, reach_command;
 
 /* clang-format off */
 const struct command *const commands[] = {
@@ -13,6 +13,7 @@ const struct command *const commands[] = {
 	&env_command,
 	&map_command,
 	&check_command,
+	&reach_command,
 	&traffic_command,
 	&capture_command,
 	&compare_command,

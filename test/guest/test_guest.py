@@ -302,5 +302,5 @@ def test_show_matches_the_machine(guest):
 
 @pytest.mark.parametrize("gpu, nearest", [(0, RAILS), (3, ["rxe_nic1", "rxe_nic3"])])
 def test_explain_ranks_the_gpus_switch_and_then_its_socket(guest, gpu, nearest):
-    output = guest.run(f"fi_affinity explain gpu:{gpu}").stdout
-    assert re.findall(r"^ *\d\. (\w+):", output, re.M)[:len(nearest)] == nearest
+    ranking = json.loads(guest.run(f"fi_affinity explain --json {gpu}").stdout)["ranking"]
+    assert [place["nic"] for place in ranking[:len(nearest)]] == nearest
