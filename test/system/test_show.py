@@ -177,7 +177,7 @@ def test_they_say_what_is_in_force(tmp_path):
             ({"site": tmp_path / "site", "device": "gpu:rank"}, "", None)]:
         *texts, shown, explained = outputs(DGX1, *(f"{line} {options}" for line in (
             "show", "explain", "show --json", "explain --json")), **variables)
-        assert shown["in_force"] == explained["in_force"] == (lacks is None)
+        assert shown["policy_in_force"] == explained["policy_in_force"] == (lacks is None)
         for text in texts:
             advice = re.search("Not in force: (.*)", text)
             assert (advice and re.findall(r"FI_\S+", advice[1])) == lacks

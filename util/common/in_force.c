@@ -149,7 +149,7 @@ json_t *json_add_in_force(json_t *object, const struct plan *plan,
 
 	return json_merge(
 		object,
-		json_pack("{s:b, s:o, s:b, s:o}", "in_force",
+		json_pack("{s:b, s:o, s:b, s:o}", "policy_in_force",
 			  is_in_force(&plan->input.config->settings), "assumed",
 			  list_assumptions(plan), "stands_aside",
 			  apart && spreads_ranks(plan), "rails_apart",
