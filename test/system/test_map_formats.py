@@ -123,6 +123,11 @@ def test_mooncake_gets_no_invented_name_for_a_gpu(build):
     assert "intel GPUs" in refusal("intel-max-1550-8gpu", "mooncake", build)
 
 
+def test_a_map_file_that_is_missing_gives_no_output():
+    done = PLAIN.run(DGX1, "fi_affinity", "map", "--config", "/nonexistent", status=1)
+    assert not done.stdout and "/nonexistent" in done.stderr
+
+
 def test_an_unknown_format_is_a_usage_error():
     done = PLAIN.run(DGX1, "fi_affinity", "map", "--format", "cray-mpich", status=2)
     assert "vllm, sglang or mooncake" in done.stderr

@@ -6,21 +6,13 @@
 #include "common/choices.h"
 
 /*
- * Each returns whether the map is whole, and else has said why.  Another
- * program's is printed whole or not at all.
+ * Each returns whether the map is whole, and else has said why.  A server's is
+ * printed whole or not at all, and map.c has checked its GPUs and its names.
  */
 bool map_for_manual(const struct choices *choices);
 bool map_for_vllm(const struct choices *choices);
 bool map_for_sglang(const struct choices *choices);
 bool map_for_mooncake(const struct choices *choices);
-
-/* These say why not. */
-bool map_has_nic(const struct choice *row);
-bool map_fits_list(const struct nic *nic, const char *program);
-bool map_fits_json(const struct nic *nic, const char *program);
-
-/* Whether this process numbers some GPUs, and each of them has a NIC. */
-bool map_has_numbers(const struct choices *choices);
 
 /* The row of gpu:N.  The partitions or tiles of a GPU share one. */
 const struct choice *map_row_of(const struct choices *choices, size_t number);

@@ -9,38 +9,18 @@
 #include "map/formats.h"
 #include "common/text.h"
 
-struct matrix {
-	const struct choices *choices;
-	bool *used; /* for each of the machine's NICs */
-	json_t *json;
-};
-
-static bool is_used(const struct matrix *matrix, const struct nic *nic)
-{
-	return matrix->used[nic - matrix->choices->machine->nics];
-}
-
-static json_t *add_entry(const struct matrix *matrix, const char *prefix,
-			 int number)
-{
-	json_t *entry = need_memory(json_pack("[[], []]"));
-
-	json_object_set_new(matrix->json,
-			    sentence("%s:%d", prefix, number).text, entry);
-	return entry;
-}
-
+/* Of the entry's two lists, the first has the preferred NICs. */
 static void add_nic(json_t *entry, const struct nic *nic, bool preferred)
 {
 	json_array_append_new(json_array_get(entry, preferred ? 0 : 1),
 			      json_string(nic->name));
 }
 
-static void add_numa(const struct matrix *matrix, const struct numa_node *numa)
+static void add_numa(json_t *map, const struct choices *choices,
+		     const struct numa_node *numa)
 {
-	const struct choices *choices = matrix->choices;
 	const struct machine *machine = choices->machine;
-	json_t *entry = add_entry(matrix, "cpu", numa->id);
+	json_t *entry = need_memory(json_pack("[[], []]"));
 
 	for (enum distance_kind kind = 0; kind < DISTANCE_KIND_COUNT; kind++) {
 		bool nearest = !json_array_size(json_array_get(entry, 0));
@@ -48,75 +28,53 @@ static void add_numa(const struct matrix *matrix, const struct numa_node *numa)
 		for (size_t i = 0; i < machine->nic_count; i++) {
 			const struct nic *nic = choices->nics[i];
 
-			if (is_used(matrix, nic) &&
-			    distance_from_cpus(machine, &numa->cpus, nic)
-					    .kind == kind)
+			if (distance_from_cpus(machine, &numa->cpus, nic)
+					    .kind == kind &&
+			    choices_use(choices, nic))
 				add_nic(entry, nic, nearest);
 		}
 	}
+	json_object_set_new(map, sentence("cpu:%d", numa->id).text, entry);
 }
 
-static bool add_gpu(const struct matrix *matrix, size_t number)
+static bool add_gpu(json_t *map, const struct choices *choices, size_t number)
 {
-	const struct choice *row = map_row_of(matrix->choices, number);
+	const struct choice *row = map_row_of(choices, number);
+	const struct nic_candidate *candidates = row->ranking->candidates;
+	json_t *entry = need_memory(json_pack("[[], []]"));
 	bool is_amd = row->gpu->vendor == GPU_AMD;
-	json_t *entry;
 
-	if (!is_amd && row->gpu->vendor != GPU_NVIDIA) {
-		warnx("Mooncake's name for %s GPUs is not known; only nvidia "
-		      "and amd can be mapped",
-		      gpu_vendor_names[row->gpu->vendor]);
-		return false;
-	}
-	entry = add_entry(matrix, is_amd ? "hip" : "cuda", (int) number);
-
-	/* TENT's name.  Each engine passes over the other's. */
-	if (is_amd)
-		json_object_set(matrix->json, sentence("rocm:%zu", number).text,
-				entry);
-	for (size_t i = 0; i < matrix->choices->machine->nic_count; i++)
-		if (is_used(matrix, row->ranking->candidates[i].nic))
-			add_nic(entry, row->ranking->candidates[i].nic,
+	for (size_t i = 0; i < choices->machine->nic_count; i++)
+		if (choices_use(choices, candidates[i].nic))
+			add_nic(entry, candidates[i].nic,
 				i < row->assigned_count);
-	return true;
-}
+	json_object_set_new(
+		map, sentence("%s:%zu", is_amd ? "hip" : "cuda", number).text,
+		entry);
 
-static bool find_used_nics(const struct matrix *matrix)
-{
-	const struct machine *machine = matrix->choices->machine;
-	bool any = false;
-
-	for (size_t i = 0; i < machine->nic_count; i++) {
-		matrix->used[i] =
-			choices_use(matrix->choices, &machine->nics[i]);
-		if (matrix->used[i] &&
-		    !map_fits_json(&machine->nics[i], "Mooncake"))
-			return false;
-		any |= matrix->used[i];
-	}
-	if (!any)
-		warnx("there is no NIC to map");
-	return any;
+	/* TENT's name for it.  Each engine passes over the other's. */
+	if (is_amd)
+		json_object_set(map, sentence("rocm:%zu", number).text, entry);
+	if (is_amd || row->gpu->vendor == GPU_NVIDIA)
+		return true;
+	warnx("Mooncake's name for %s GPUs is not known; only nvidia and amd "
+	      "can be mapped",
+	      gpu_vendor_names[row->gpu->vendor]);
+	return false;
 }
 
 bool map_for_mooncake(const struct choices *choices)
 {
-	const struct machine *machine = choices->machine;
-	struct matrix matrix = {choices, NULL, need_memory(json_object())};
-	bool whole;
+	json_t *map = need_memory(json_object());
 
-	need_memory(ARRAY_NEW(matrix.used, machine->nic_count));
-	whole = (!machine->gpu_count || map_has_numbers(choices)) &&
-		find_used_nics(&matrix);
-	for (size_t i = 0; whole && i < machine->numa_count; i++)
-		add_numa(&matrix, &machine->numas[i]);
-	for (size_t i = 0; whole && i < choices->plans->process.gpu_count; i++)
-		whole = add_gpu(&matrix, i);
-
-	if (whole)
-		json_print(matrix.json, stdout);
-	else
-		json_decref(matrix.json);
-	free(matrix.used);
-	return whole;
+	for (size_t i = 0; i < choices->machine->numa_count; i++)
+		add_numa(map, choices, &choices->machine->numas[i]);
+	for (size_t i = 0; i < choices->plans->process.gpu_count; i++) {
+		if (!add_gpu(map, choices, i)) {
+			json_decref(map);
+			return false;
+		}
+	}
+	json_print(map, stdout);
+	return true;
 }

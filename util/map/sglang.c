@@ -1,42 +1,30 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* --disaggregation-ib-device: a comma list of NICs for each GPU's number. */
+#include <argz.h>
+
 #include "map/formats.h"
 #include "common/text.h"
-
-/* NULL if a name will not do. */
-static json_t *own_nics(const struct choice *row)
-{
-	char *text = NULL;
-	size_t size;
-	FILE *out = need_memory(open_memstream(&text, &size));
-	bool fits = true;
-	json_t *list;
-
-	for (size_t i = 0; fits && i < row->assigned_count; i++) {
-		const struct nic *nic = row->ranking->candidates[i].nic;
-
-		fits = map_fits_list(nic, "SGLang") &&
-		       map_fits_json(nic, "SGLang");
-		fprintf(out, "%s%s", i ? "," : "", nic->name);
-	}
-	fclose(out);
-	list = fits ? need_memory(json_string(text)) : NULL;
-	free(text);
-	return list;
-}
 
 bool map_for_sglang(const struct choices *choices)
 {
 	json_t *map = need_memory(json_object());
-	bool whole = map_has_numbers(choices);
 
-	for (size_t i = 0; whole && i < choices->plans->process.gpu_count; i++)
-		whole = !json_object_set_new(map, cell_of_id((int) i).text,
-					     own_nics(map_row_of(choices, i)));
-	if (whole) {
-		json_dumpf(map, stdout, JSON_COMPACT | JSON_ENSURE_ASCII);
-		putchar('\n');
+	for (size_t n = 0; n < choices->plans->process.gpu_count; n++) {
+		const struct choice *row = map_row_of(choices, n);
+		char *list = NULL;
+		size_t len = 0;
+
+		for (size_t i = 0; i < row->assigned_count; i++)
+			need_resources(-argz_add(
+				&list, &len,
+				row->ranking->candidates[i].nic->name));
+		argz_stringify(list, len, ',');
+		json_object_set_new(map, sentence("%zu", n).text,
+				    need_memory(json_string(list)));
+		free(list);
 	}
+	json_dumpf(map, stdout, JSON_COMPACT | JSON_ENSURE_ASCII);
+	putchar('\n');
 	json_decref(map);
-	return whole;
+	return true;
 }

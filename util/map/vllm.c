@@ -6,49 +6,28 @@
 #include "common/pins/stacks.h"
 #include "common/text.h"
 
-/* vLLM turns an address into the first name there, and puts that in lists. */
-static bool can_address(const struct machine *machine, const struct nic *nic)
+/* vLLM finds GPUs through CUDA, and takes the first NIC at an address. */
+static bool can_map(const struct machine *machine, const struct choice *row)
 {
-	const struct nic *first = machine->nics;
+	const struct nic *nic = choice_first(row), *first = machine->nics;
 
-	if (nic->addr == PCI_NONE) {
-		warnx("vLLM's map takes PCI addresses, and %s has none; "
-		      "exclude the NIC",
-		      printable(nic->name).text);
-		return false;
-	}
 	while (first->addr != nic->addr)
 		first++;
-	if (first != nic) {
+	if (row->gpu->vendor != GPU_NVIDIA)
+		warnx("vLLM's workers fail with a map on any but NVIDIA GPUs; "
+		      "run vLLM under fi_affinity exec");
+	else if (nic->addr == PCI_NONE)
+		warnx("vLLM's map takes PCI addresses, and %s has none; "
+		      "exclude the NIC",
+		      nic->name);
+	else if (first != nic)
 		warnx("vLLM would take %s for %s, as both are at %s; exclude "
 		      "the latter",
-		      printable(first->name).text, printable(nic->name).text,
+		      printable(first->name).text, nic->name,
 		      pci_text(nic->addr).text);
-		return false;
-	}
-	return map_fits_list(nic, "vLLM");
-}
-
-/* vLLM gives each worker's UCX one NIC, and finds GPUs through CUDA alone. */
-static bool workers_can_run(const struct choices *choices)
-{
-	if (!ucx_reaches_all_rails(&choices->plans->whole)) {
-		warnx("the NICs are not known to be on one connected subnet, "
-		      "so "
-		      "vLLM's workers could not reach other rails; leave the "
-		      "map out, and run vLLM under fi_affinity exec");
-		return false;
-	}
-	for (size_t i = 0; i < choices->count; i++) {
-		if (choices->rows[i].number != UNKNOWN &&
-		    choices->rows[i].gpu->vendor != GPU_NVIDIA) {
-			warnx("vLLM's workers fail with a map on any but "
-			      "NVIDIA "
-			      "GPUs; run vLLM under fi_affinity exec");
-			return false;
-		}
-	}
-	return true;
+	else
+		return true;
+	return false;
 }
 
 bool map_for_vllm(const struct choices *choices)
@@ -56,25 +35,20 @@ bool map_for_vllm(const struct choices *choices)
 	const struct choice *end = choices->rows + choices->count;
 	size_t pairs = 0;
 
-	if (!workers_can_run(choices))
-		return false;
-
-	/* A worker whose GPU is not in the map fails. */
-	for (const struct choice *row = choices->rows; row < end; row++) {
-		if (!row->assigned_count && row->number == UNKNOWN)
-			continue;
-		if (!map_has_nic(row) ||
-		    !can_address(choices->machine, choice_first(row)))
+	for (const struct choice *row = choices->rows; row < end; row++)
+		if (row->assigned_count && !can_map(choices->machine, row))
 			return false;
+	if (!ucx_reaches_all_rails(&choices->plans->whole)) {
+		warnx("the NICs are not known to share one connected subnet, "
+		      "so with a map UCX could not reach other rails; run vLLM "
+		      "under fi_affinity exec");
+		return false;
 	}
 	for (const struct choice *row = choices->rows; row < end; row++)
 		if (row->assigned_count)
 			printf("%s%s=%s", pairs++ ? "," : "",
 			       pci_text(row->gpu->addr).text,
 			       pci_text(choice_first(row)->addr).text);
-	if (pairs)
-		putchar('\n');
-	else
-		warnx("no GPU has a NIC to map");
-	return pairs;
+	putchar('\n');
+	return true;
 }
