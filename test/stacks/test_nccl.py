@@ -5,6 +5,7 @@ import subprocess
 import pytest
 
 from harness import PLAIN, TEST
+from lists import selected_by
 from machines import H100, H100_NICS, with_nics
 from probe import cc
 from stacks import NCCL
@@ -57,3 +58,18 @@ def test_nccl_follows_its_own_file_under_exec(nccl, tmp_path):
     (tmp_path / "conf").write_text("NCCL_IB_HCA==mlx5_2\n")
     done = PLAIN.run(H100, "fi_affinity", "exec", "--", *nccl, NCCL_CONF_FILE=tmp_path / "conf")
     assert ports_of(done) == ["mlx5_2:1"]
+
+
+LISTS = [
+    "", "mlx5", "mlx5_1", "=mlx5_1", "mlx5_1,mlx5_3", "=mlx5", "mlx5_99", "MLX5_1", "ibp24s0",
+    "^mlx5_1", "^=mlx5_1", "=^mlx5_1", "^=mlx5_1,mlx5_2", "mlx5_0,^mlx5_1", "=mlx5_0,=mlx5_3", "^",
+    "mlx5_1:1", "mlx5_1:2", "=mlx5_3:2", "^mlx5_3:1", "^mlx5_3:2", "^mlx5_3", "mlx5:2", "mlx5_0:",
+    "mlx5_0:x", "mlx5_0:-1", ":1", ",,mlx5_4,", "mlx5_0, mlx5_3", "mlx5_0 mlx5_3", "'mlx5_0'",
+    "mlx5_[0-3]", "mlx5_0:1:2", "mlx5_0::2", "x," * 31 + "mlx5_4,mlx5_5"]
+
+
+def test_check_and_nccl_agree_on_what_a_list_selects(nccl, derive):
+    node = derive(H100, with_nics(mlx5_3={"second_port": True}))
+    stack, check = selected_by(node, "NCCL_IB_HCA", LISTS, nccl)
+    assert check == {value: {port.split(":")[0] for port in ports_of(done)}
+                     for value, done in stack.items()}

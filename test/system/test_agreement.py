@@ -60,6 +60,7 @@ def test_the_plugin_the_library_env_and_show_give_one_order(tmp_path, seed):
              for policy in ("auto", "manual") for gpu in range(len(gpus))]
     answers = iter(run(PLAIN, "library", node, "start", "open", *(
         step for case in cases for step in (*in_child({**case, "limit": None}, "rank", "list"),
+                                            *in_child({**case, "limit": ALL}, "list"),
                                             *in_child(case, "list"))), **settings))
     *exported, auto, manual = commands(PLAIN, node, [
         *("env --policy {policy} --device {device} --limit {limit}".format(**c) for c in cases),
@@ -67,9 +68,15 @@ def test_the_plugin_the_library_env_and_show_give_one_order(tmp_path, seed):
 
     up = {nic["name"] for nic in nics if nic["up"]}
     for case, env, shown in zip(cases, exported, own_nics(auto) + own_nics(manual), strict=True):
-        ranked, whole, limited = next(answers), next(answers), next(answers)
+        ranked, whole, network, limited = (next(answers) for _ in range(4))
         usable = [row.nic for row in ranked.rows if row.usable == "1"]
         assert whole.first and whole.nics() == [nic for nic in ranked.nics() if nic in up], case
         assert shown == ranked.own == usable[:len(shown)] != [], case
-        kept = shown if case["limit"] == "own" else usable[:case["limit"]]
-        assert limited.nics() == ucx_nics(env) == kept, case
+        assert network.nics() == usable[:max(len(network.nics()), len(shown))], case
+        kept = shown if case["limit"] == "own" else network.nics()[:case["limit"]]
+        assert limited.nics() == kept, case
+
+        # Where a map mixes link layers, UCX gets every GPU's own NICs.
+        mapped = list(dict.fromkeys(sum(own_nics(manual), [])))
+        mixed = len({nic["link"] for nic in nics if nic["name"] in mapped}) > 1
+        assert ucx_nics(env) == (mapped if mixed and case["policy"] == "manual" else kept), case

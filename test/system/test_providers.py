@@ -153,7 +153,7 @@ def test_a_few_verbs_nics_beside_them_get_pins_only_on_request(derive, provider)
     node = derive(NODE_OF[provider], with_verbs_nics)
     assert pins(node, hint="--provider") == [{}, {}]
     for variables in pins(node, "--provider", "verbs"):
-        assert variables["UCX_NET_DEVICES"] == f"{VERBS_NICS[-1]}:1"
+        assert variables["NVSHMEM_HCA_LIST"] == f"{VERBS_NICS[-1]}:1"
         assert not [name for name in variables if name.startswith(f"FI_{provider.upper()}_")]
         assert not [nic for nic in NICS_OF[provider] if nic in " ".join(variables.values())]
 
@@ -194,15 +194,14 @@ def test_the_library_answers_for_the_kind_that_it_is_given(build, derive, provid
 
 
 @each_provider
-@pytest.mark.parametrize("has_its_own", [False, True])
-def test_verbs_variables_serve_questions_until_the_provider_has_one(provider, has_its_own):
+def test_verbs_variables_do_not_answer_for_another_provider(provider):
     node, last = NODE_OF[provider], NICS_OF[provider][-1]
-    variables = {"exclude": f"{last},typo", **(auto(provider) if has_its_own else {})}
-    [ranked] = use_library(PLAIN, node, f"rank {LAST_GPU}", **variables)
-    explained = PLAIN.run(node, "fi_affinity", "explain", "--json", LAST_GPU, **variables)
-    assert ranked.nics()[0] == json.loads(explained.stdout)["ranking"][0]["nic"]
-    assert (ranked.nics()[0] == last) == has_its_own
-    assert (SETTINGS["exclude"] in explained.stderr) != has_its_own
+    for kind in "verbs", provider:
+        variables = settings_for(kind, exclude=last)
+        [ranked] = use_library(PLAIN, node, f"rank {LAST_GPU}", **variables)
+        explained = PLAIN.run(node, "fi_affinity", "explain", "--json", LAST_GPU, **variables)
+        assert ranked.nics()[0] == json.loads(explained.stdout)["ranking"][0]["nic"]
+        assert (ranked.nics()[0] == last) == (kind == "verbs")
 
 
 def test_cxi_attaches_without_the_link_for_efa(tmp_path):

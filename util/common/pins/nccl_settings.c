@@ -51,8 +51,11 @@ bool nccl_selects(const char *list, const struct nic *nic, int port)
 
 	while (count < NCCL_MAX_ENTRIES && span_next(&rest, ",", &entry)) {
 		struct span name = span_take_until(&entry, ":");
-		long wanted = entry.len ? strtol(entry.text + 1, NULL, 10) : -1;
+		long wanted = -1;
 
+		/* The port may be empty, and more fields may follow it. */
+		if (span_skip(&entry, ":") && entry.len && *entry.text != ':')
+			wanted = strtol(entry.text, NULL, 10);
 		if (!name.len)
 			continue;
 		count++;

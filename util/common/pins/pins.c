@@ -97,6 +97,7 @@ static bool choose(struct pins *pins, struct invocation *invocation,
 	struct plan plan;
 	bool chose;
 
+	invocation->skips_links = true;
 	if (!invocation_read_machine(invocation)) {
 		report_no_rdma_device(&reports, invocation->kind->provider);
 		invocation_log(invocation, &reports);

@@ -11,31 +11,12 @@ static void add_nic(struct nic_list *list, const struct nic *nic)
 		list->nics[list->count++] = nic;
 }
 
-/* Each rank orders them for its own CPUs, so this takes the machine's order. */
-static struct nic_list nics_of_network(const struct plan *plan)
-{
-	const struct machine *machine = plan->input.machine;
-	const struct nic_candidate *candidates = plan->chosen->candidates;
-	struct nic_list list = {0};
-	bool *wanted;
-
-	need_memory(ARRAY_NEW(wanted, machine->nic_count));
-	for (size_t i = 0; i < machine->nic_count; i++)
-		wanted[candidates[i].nic - machine->nics] =
-			candidates[i].assigned_place ||
-			candidates[i].drop_reason == DROP_NONE;
-	for (size_t i = 0; i < machine->nic_count; i++)
-		if (wanted[i])
-			add_nic(&list, &machine->nics[i]);
-	free(wanted);
-	return list;
-}
-
 struct nic_list nics_of_node(const struct plan *plan, size_t depth)
 {
+	const struct machine *machine = plan->input.machine;
 	struct nic_list list = {0};
 
-	for (size_t n = 0; n < plan->input.machine->gpu_count; n++) {
+	for (size_t n = 0; n < machine->gpu_count; n++) {
 		const struct nic_ranking *ranking = &plan->rankings[n];
 
 		if (ranking->in_other_pod)
@@ -44,7 +25,14 @@ struct nic_list nics_of_node(const struct plan *plan, size_t depth)
 		     i++)
 			add_nic(&list, ranking->candidates[i].nic);
 	}
-	return list.count ? list : nics_of_network(plan);
+	if (list.count)
+		return list;
+
+	/* Without GPUs, the machine's order is the one that all ranks share. */
+	for (size_t i = 0; i < machine->nic_count; i++)
+		if (plan->verdicts[i].handed_out)
+			add_nic(&list, &machine->nics[i]);
+	return list;
 }
 
 static bool add_ranking(struct selection *selection,

@@ -40,8 +40,9 @@ size_t count_ports(const struct nic_list *list)
 	size_t count = 0;
 
 	for (size_t i = 0; i < list->count; i++)
-		for (int port = 1; port <= NIC_MAX_PORTS; port++)
-			count += nic_uses_port(list->nics[i], port);
+		for (int later = 0; later < NIC_MAX_PORTS; later++)
+			count += nic_uses_port(list->nics[i],
+					       list->nics[i]->port + later);
 	return count;
 }
 
@@ -77,7 +78,8 @@ void pin_list(struct pins *pins, const struct stack *stack,
 
 		if (!can_name(stack, nic->name))
 			return;
-		for (int port = 1; port <= NIC_MAX_PORTS; port++)
+		for (int port = nic->port; port < nic->port + NIC_MAX_PORTS;
+		     port++)
 			if (nic_uses_port(nic, port))
 				text_append(text, sizeof(text), "%s%s:%d",
 					    *text ? "," : stack->prefix,

@@ -1,9 +1,11 @@
-"""UCX's own route test judges its list, on the real kernel in a private network namespace."""
+"""UCX's own code judges its lists, in a private network namespace."""
 import json
+import re
 
 import pytest
 
 from harness import PLAIN, device_of, load_node
+from lists import selected_by
 from machines import H100, H100_NICS, with_roce_rails
 from stacks import OPEN_MPI
 
@@ -24,7 +26,7 @@ print(json.dumps([
 
 @pytest.fixture
 def senders(derive):
-    """senders(PREFIX, WRAPPER...), where every rail has a route to the others."""
+    """senders(PREFIX, WRAPPER...), on the real kernel, with routes between all rails."""
     def run(prefix, *wrapper):
         nics = [(nic, device_of(load_node(H100), nic)["netdev"]) for nic in H100_NICS]
         network = "".join(f"""
@@ -48,3 +50,22 @@ def test_on_routed_rails_ucx_needs_the_nodes_list_and_gets_it(senders):
 
 def test_on_one_subnet_the_ranks_own_nic_reaches_every_peer(senders):
     assert senders(24, "fi_affinity", "exec", "--") == [[1]] * 8
+
+
+LISTS = ["all", "", "mlx5_1:1", "mlx5_1", "mlx5_1:2", "mlx5", "MLX5_1:1", "=mlx5_1:1",
+         "mlx5_0:1,,mlx5_3:1", "mlx5_0:1, mlx5_3:1", "^mlx5_1:1", "^mlx5_1,mlx5_2", "^all",
+         "mlx5_[1-3]:1", "mlx5_[9-11]", "mlx5_1[0-1]:1", "^mlx5_[0-9]", "mlx5_[3-1]", "mlx5_[1,3]",
+         "mlx5_*"]
+
+
+def test_check_and_ucx_agree_on_what_a_list_selects(derive):
+    # UCX cannot open a simulated RDMA device, but it matches its tcp devices in the same way.
+    def name_interfaces_as_ports(node):
+        for nic in (device for device in node["devices"] if device["kind"] == "nic"):
+            nic["netdev"] = f"{nic['name']}:1"
+
+    stack, check = selected_by(derive(H100, name_interfaces_as_ports), "UCX_NET_DEVICES", LISTS,
+                               ["unshare", "--net", f"{OPEN_MPI}/bin/ucx_info", "-p", "-u", "t"])
+    assert len(check["all"]) == 12
+    assert check == {value: set(re.findall(r" tcp/(\w+):1", done.stdout))
+                     for value, done in stack.items()}
