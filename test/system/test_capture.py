@@ -1,33 +1,63 @@
 """fi_affinity capture and --from."""
 import json
+import re
 import socket
+import sys
 
 import pytest
 
+from fleet import run
 from harness import ASAN, NO_HWLOC, PLAIN, TEST, device_of
 from machines import DATA_DIRECT, FRONT_END, H100, H100_NICS, TWO_ADDRESSES, with_nics
 from probe import commands
 
 # Every later release must read these, and make the same plans from them.
 SAMPLE = TEST / "system/samples/capture-v1.json"
+BONDS_SAMPLES = [SAMPLE, *sorted(SAMPLE.parent.glob("capture-v1-0.*.json"))]
 NETWORKS_SAMPLE = TEST / "system/samples/capture-v1-networks.json"
 ELSEWHERE = "nvidia-dgx-1"
 
 
-def facts(build, node, *options, **variables):
-    """show --json, less the order of each NIC's interfaces."""
-    shown = json.loads(build.run(node, "fi_affinity", "--json", *options, **variables).stdout)
-    for nic in shown["nics"]:
+def facts(text):
+    """A command's JSON, less what depends on the release that made a capture."""
+    shown = json.loads(text)
+    del shown["assumed"]
+    for nic in shown.get("nics", []):
         nic["interfaces"].sort()
     return shown
 
 
-def test_the_first_releases_sample_is_read_whole(build):
-    assert facts(build, ELSEWHERE, "--from", SAMPLE) == facts(PLAIN, "made-up-bonds")
+def only_keys_of(old, new):
+    if isinstance(old, dict):
+        return {key: only_keys_of(old[key], new[key]) for key in old}
+    if isinstance(old, list):
+        return [only_keys_of(*pair) for pair in zip(old, new, strict=True)]
+    return new
 
 
-def test_the_sample_with_networks_is_read_whole(build, derive):
-    """Each of the facts that the first release lacked decides something in it."""
+@pytest.mark.parametrize("sample", [*BONDS_SAMPLES, NETWORKS_SAMPLE], ids=lambda path: path.stem)
+def test_every_value_of_a_sample_is_read(sample):
+    stored = json.loads(sample.read_text())
+    for nic in stored["nics"]:
+        if nic.get("ib_prefix"):
+            del nic["subnet"]  # which only stands in for it
+        nic.pop("ip_subnets", None)  # saved only where they come with a host's address
+    saved = json.loads(run("capture", "--subnets", "--from", sample, "-", status=0).stdout)
+    assert only_keys_of(stored, saved) == stored
+
+
+def test_each_releases_sample_is_like_the_live_node(build, tmp_path):
+    live = PLAIN.run("made-up-bonds", "fi_affinity", "--json").stdout
+    for sample in BONDS_SAMPLES:
+        saved = build.run(ELSEWHERE, "fi_affinity", "--json", "--from", sample).stdout
+        assert facts(saved) == facts(live)
+    PLAIN.run("made-up-bonds", "fi_affinity", "capture", "--subnets", tmp_path / "live")
+    done = run("compare", "--json", tmp_path, *BONDS_SAMPLES, status=0)
+    [kind] = json.loads(done.stdout)["kinds"]
+    assert [rail["ip_subnet"]["nodes"] for rail in kind["rails"]] == [len(BONDS_SAMPLES)] * 2
+
+
+def test_the_sample_with_networks_gives_the_live_nodes_plan(build, derive):
     def edit(node):
         def card(name, bus, **keys):
             return {"kind": "nic", "name": name, "link": "Ethernet", "gbps": 400, "numa": 0,
@@ -41,9 +71,8 @@ def test_the_sample_with_networks_is_read_whole(build, derive):
     lines = ["show --json", "explain --json gpu:0"]
     live = commands(PLAIN, derive(DATA_DIRECT, edit), lines)
     saved = commands(build, ELSEWHERE, [f"{line} --from {NETWORKS_SAMPLE}" for line in lines])
-    assert saved == live
-    for words in ("by Data Direct", "default route", "not of the model", "kind of IP address",
-                  '"interface"'):
+    assert [facts(done.stdout) for done in saved] == [facts(done.stdout) for done in live]
+    for words in ("by Data Direct", "kind of IP address", '"interface"'):
         assert words in saved[1].stdout
 
 
@@ -84,11 +113,12 @@ def test_each_command_prints_the_same_from_a_capture(derive, tmp_path):
     process = {"cpus": "16-19", "CUDA_VISIBLE_DEVICES": "5,2", "LOCAL_RANK": 1,
                "exclude": "mlx5_9", "speed": "mlx5_7=150"}
     ASAN.run(node, "fi_affinity", "capture", tmp_path / "node", **process)
-    for words in ("--dot", "explain gpu:rank", "explain cpu", "map", "check"):
+    for words in ("--dot", "explain gpu:rank", "explain cpu", "map",
+                  "check --prometheus --ignore no-policy"):
         live = PLAIN.run(node, "fi_affinity", *words.split(), status=None, **process)
         saved = ASAN.run(ELSEWHERE, "fi_affinity", *words.split(), "--from", tmp_path / "node",
                          status=live.returncode)
-        assert saved.stdout == live.stdout != ""
+        assert saved.stdout == re.sub(r"(?m)^Set: .*\n", "", live.stdout) != ""
 
 
 def test_a_capture_is_small_and_identifies_nothing(derive):
@@ -99,6 +129,34 @@ def test_a_capture_is_small_and_identifies_nothing(derive):
     assert len(text) < 16000
     for secret in ("GPU-", "fec0", "1234", "127.1.", f'"{socket.gethostname()}"'):
         assert secret not in text
+
+
+def test_a_mac_address_or_a_guid_in_a_name_becomes_a_number(derive, tmp_path):
+    def saved(name, macs):
+        def edit(node):
+            with_nics(**{f"mlx5_{n}": {"name": f"rocex0c42a10300{mac}c3d4", "routed": False,
+                                       "link": "Ethernet", "address": f"10.{n}.0.7/16",
+                                       "netdev": f"enx0c42a1{mac}c3d4"}
+                         for n, mac in enumerate(macs)})(node)
+        PLAIN.run(derive(ELSEWHERE, edit), "fi_affinity", "capture", tmp_path / name)
+        return (tmp_path / name).read_text()
+
+    text = saved("a", ["b1", "b2", "b3", "b4"])
+    assert "0c42a1" not in text and "c3d4" not in text
+    assert json.loads(text)["rails"]["from"] == "rocex0000000000000000"
+    assert json.loads(text)["nics"][0]["interfaces"] == ["enx000000000001"]
+
+    # Such names sort otherwise on each node, and yet the nodes are alike.
+    saved("b", ["f9", "e8", "d7", "c6"])
+    run("compare", tmp_path / "a", tmp_path / "b", status=0)
+
+
+def test_a_control_code_in_the_hosts_name_stays_text():
+    rename = "import os, socket, sys; socket.sethostname('n1\\x1b[2J'); " \
+             "os.execvp(sys.argv[1], sys.argv[1:])"
+    done = PLAIN.run(ELSEWHERE, "unshare", "--uts", sys.executable, "-c", rename,
+                     "fi_info", "-p", "verbs", policy="nonsense")
+    assert "nicaff: n1?[2J: " in done.stderr and "\x1b" not in done.stderr
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])

@@ -85,6 +85,7 @@ static int run_capture(struct invocation *invocation)
 
 static const struct command_option options[] = {
 	{"subnets", NULL, "add the NICs' subnets, for compare's rails"},
+	FROM_OPTION,
 	{0},
 };
 
