@@ -29,7 +29,11 @@ bool map_parse_device(struct span word, struct target *device)
 
 	span_skip(&word, "gpu");
 	device->kind = TARGET_GPU_NUMBER;
-	return span_to_int(span_trim(word), &device->number);
+	word = span_trim(word);
+
+	/* A sheet may write a whole number as 3.0. */
+	return span_to_int(span_take_until(&word, "."), &device->number) &&
+	       (!word.len || span_is(word, ".0"));
 }
 
 /* Quotes keep separators and "#" in the cell.  A comment ends the line. */

@@ -71,6 +71,34 @@ TEST(the_ports_of_a_card_go_to_one_gpu)
 	assert_string_equal(own_nics(), "a0+a1 b0+b1");
 }
 
+TEST(a_spare_port_goes_to_the_gpu_that_has_its_card)
+{
+	add_two_gpus_on_a_switch();
+	add_nic("a", "10/11/1a", 0, 200);
+	add_nic("b0", "10/11/1b:00.0", 0, 200);
+	add_nic("b1", "10/11/1b:00.1", 0, 200);
+	assert_string_equal(own_nics(), "a b0+b1");
+}
+
+TEST(a_spare_on_the_gpus_card_comes_before_an_idle_card)
+{
+	add_gpu("10/11/17", 0);
+	add_nic("a0", "10/11/1a:00.0", 0, 200);
+	add_nic("b", "10/11/1b", 0, 200);
+	add_vf("a1", "1c:00.0", "a0")->physfn++;
+	assert_string_equal(own_nics(), "a0+a1+b");
+}
+
+TEST(a_gpu_that_lost_its_nic_picks_after_the_others)
+{
+	add_gpu("10/11/17", 0);
+	add_nic("lost", "10/11/1c", 0, 200)->up = false;
+	add_gpu("20/21/27", 0);
+	add_nic("x", "20/21/2c", 0, 200);
+	add_nic("y", "20/21/2d", 0, 200);
+	assert_string_equal(own_nics(), "x x+y");
+}
+
 TEST(a_farther_or_slower_port_or_a_virtual_function_is_no_spare)
 {
 	add_gpu("10/11/17", 0);

@@ -137,6 +137,7 @@ TEST(a_sheet_may_have_any_columns_if_a_row_has_one_gpu)
 		"0000:4c:00.0,0000:2c:00.0,0000:17:00.0",
 		"0,mlx5_3,mlx5_1,400,1",
 		"0 mlx5_3 mlx5_1",
+		"0.0,mlx5_3,mlx5_1",
 		"GPU0 mlx5_3 mlx5_1",
 		"GPU 0 -> mlx5_3 mlx5_1",
 	};
