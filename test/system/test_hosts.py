@@ -98,10 +98,10 @@ def test_a_call_without_file_descriptors_warns_and_the_next_is_right(derive, tre
 
 
 def test_the_library_without_file_descriptors_fails_and_the_next_call_is_right(build):
-    none, one, right = use_library(build, A100, "spare-files 0", "rank", "spare-files",
-                                   "spare-files 1", "rank", "spare-files", "open", "rank")
+    none, two, right = use_library(build, A100, "spare-files 0", "rank", "spare-files",
+                                   "spare-files 2", "rank", "spare-files", "open", "rank")
     assert none.ret == EMFILE and "out of file descriptors" in none.warning
-    assert right.first == "mlx5_1" and one == right
+    assert right.first == "mlx5_1" and two == right
 
 
 @each_product

@@ -145,6 +145,12 @@ class TestARankOnAnotherSocketThanItsGpu:
         assert before.first == H100_NICS[5] and after.first in H100_NICS[:4]
 
 
+def test_a_child_that_was_forked_under_the_loaders_lock_may_ask_as_mpi():
+    answers = call(PLAIN, H100, "start", as_mpi(), "hold-loaders-list", "fork", "list", "exit",
+                   **BY_RANK, **{RANK: 5})
+    assert nics(answers) == [[H100_NICS[5]]]
+
+
 def test_threads_and_a_constructor_may_ask_as_mpi():
     steps = ["start", as_mpi(), "list-in-threads rescan"]
     assert nics(call(TSAN, H100, *steps, **BY_RANK, **{RANK: 5})) == [[H100_NICS[5]]] * 32

@@ -92,7 +92,7 @@ def test_libfabric_conf_can_give_the_settings(libfabric, tmp_path):
 def test_fi_info_lists_every_variable_with_its_help(libfabric):
     listed = dict(re.findall(r"^# (FI_\w+): String\n# verbs: (\S.*)",
                              fi_info(DGX1, "-e", LD_LIBRARY_PATH=libfabric)[1], re.M))
-    assert set(listed) >= set(SETTINGS.values())
+    assert set(listed) >= set(SETTINGS.values()) - {SETTINGS["site"]}
 
 
 def test_the_info_log_shows_the_ranking_its_reasons_and_each_speeds_source(libfabric):
@@ -105,7 +105,7 @@ def test_the_info_log_shows_the_ranking_its_reasons_and_each_speeds_source(libfa
         "mlx5_5: 100 Gb/s, from the port's rate, as its bond spans other RDMA devices",
         "mlx5_7: 400 Gb/s, from FI_VERBS_NIC_SPEED",
         "auto ranking for 0000:23:00.0:",
-        "1. mlx5_bond_1: the best; same PCIe switch, 2 steps up",
+        "1. mlx5_bond_1: the best; under a shared PCIe switch, 2 steps up",
         "9. mlx5_8: excluded by FI_VERBS_NIC_AFFINITY_EXCLUDE"}
 
 

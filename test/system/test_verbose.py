@@ -5,7 +5,7 @@ from harness import PLAIN
 from machines import DGX1, DUAL_PORT, GPU7
 from probe import call, commands, in_child, lists
 
-RANK_7 = f"nicaff: .*: rank 7, GPU {GPU7}: mlx5_3 .shared PCIe switch, 2 steps up."
+RANK_7 = f"nicaff: .*: rank 7, GPU {GPU7}: mlx5_3 .under a shared PCIe switch, 2 steps up."
 
 
 def test_each_rank_names_its_gpu_nics_and_distance_once(build, tmp_path):

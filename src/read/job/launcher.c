@@ -67,8 +67,7 @@ void read_process(struct process *process)
 	process->local_rank = read_local_rank();
 	process->mpi_rank = read_mpi_rank();
 	process->mpi_picks_nics = mpi_picks_nics();
-	process->has_gpu_runtime =
-		process->mpi_rank != UNKNOWN && program_has_gpu_runtime();
+	process->has_gpu_runtime = program_has_gpu_runtime();
 	process->pid = (unsigned int) getpid();
 
 	/* The main thread's, so that every thread gets the same answer. */

@@ -102,10 +102,18 @@ static int find_runtime(struct dl_phdr_info *object, size_t size, void *arg)
 	return search->found || (search->past_libc && search->past_middleware);
 }
 
+static struct runtime_search search_at_load;
+
+/*
+ * The answer is settled once libfabric is loaded.  Later the search could hang,
+ * in a child that was forked while another thread had the loader's list.
+ */
+__attribute__((constructor)) static void search_for_runtime(void)
+{
+	dl_iterate_phdr(find_runtime, &search_at_load);
+}
+
 bool program_has_gpu_runtime(void)
 {
-	struct runtime_search search = {0};
-
-	dl_iterate_phdr(find_runtime, &search);
-	return search.found;
+	return search_at_load.found;
 }

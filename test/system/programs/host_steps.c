@@ -251,6 +251,31 @@ static int has_in_name(struct dl_phdr_info *object, size_t size, void *word)
 	return strstr(object->dlpi_name, word) != NULL;
 }
 
+static sem_t list_is_held;
+
+static int hold_for_ever(struct dl_phdr_info *object, size_t size, void *arg)
+{
+	(void) object, (void) size, (void) arg;
+	sem_post(&list_is_held);
+	return pause();
+}
+
+static void *walk_loaded_files(void *arg)
+{
+	dl_iterate_phdr(hold_for_ever, arg);
+	return NULL;
+}
+
+/* As dlclose() does for a while.  A forked child finds the lock taken. */
+static void hold_loaders_list(char *arg)
+{
+	must(!sem_init(&list_is_held, 0, 0) &&
+		     !pthread_create(&other_thread, NULL, walk_loaded_files,
+				     arg),
+	     "pthread_create");
+	sem_wait(&list_is_held);
+}
+
 static void is_loaded(char *word)
 {
 	end_answer(dl_iterate_phdr(has_in_name, word));
@@ -268,6 +293,7 @@ STEPS({"stall", stall}, {"resume", resume},
       {"race-the-loader", race_the_loader}, {"spare-files", spare_files},
       {"break-stderr", break_stderr}, {"complain", complain},
       {"count-held-signals", count_held_signals}, {"is-loaded", is_loaded},
-      {"is-secure", is_secure}, {"reuse-stderr", reuse_stderr},
-      {"peak-memory", peak_memory}, {"lock-future-memory", lock_future_memory},
-      {"in-thread", take_in_thread}, {"resume-at-exit", resume_at_exit})
+      {"hold-loaders-list", hold_loaders_list}, {"is-secure", is_secure},
+      {"reuse-stderr", reuse_stderr}, {"peak-memory", peak_memory},
+      {"lock-future-memory", lock_future_memory}, {"in-thread", take_in_thread},
+      {"resume-at-exit", resume_at_exit})
