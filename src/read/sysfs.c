@@ -13,17 +13,17 @@
 #define SYSFS_PATH_SIZE 1024
 #define SYSFS_MAX_MIB 1
 
-/* Declares path.  Most are constant, and formatting is dear. */
+/* Most paths are constant, and formatting is dear. */
 #define FORMAT_PATH(path, fmt)                                                 \
-	char path##_buf[SYSFS_PATH_SIZE];                                      \
-	const char *path = fmt;                                                \
-	if (strchr(fmt, '%')) {                                                \
+	do {                                                                   \
 		va_list args;                                                  \
 		va_start(args, fmt);                                           \
-		vsnprintf(path##_buf, sizeof(path##_buf), fmt, args);          \
+		if (strchr(fmt, '%'))                                          \
+			vsnprintf(path, sizeof(path), fmt, args);              \
+		else                                                           \
+			span_copy(span_of(fmt), path, sizeof(path));           \
 		va_end(args);                                                  \
-		path = path##_buf;                                             \
-	}
+	} while (0)
 
 /* Takes the result of a call that sets errno. */
 static bool succeeded(struct reader *reader, ssize_t result)
@@ -41,6 +41,8 @@ static int is_not_dots(const struct dirent *entry)
 
 bool sysfs_enter(struct reader *reader, const char *fmt, ...)
 {
+	char path[SYSFS_PATH_SIZE];
+
 	FORMAT_PATH(path, fmt);
 	reader->folder = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
 	return succeeded(reader, reader->folder);
@@ -67,6 +69,8 @@ static struct dir_list read_list(struct reader *reader, const char *path,
 
 struct dir_list sysfs_list(struct reader *reader, const char *fmt, ...)
 {
+	char path[SYSFS_PATH_SIZE];
+
 	FORMAT_PATH(path, fmt);
 	return read_list(reader, path, true);
 }
@@ -105,12 +109,15 @@ static struct span read_text(struct reader *reader, char *buf, size_t size,
 struct span sysfs_text(struct reader *reader, char *buf, size_t size,
 		       const char *fmt, ...)
 {
+	char path[SYSFS_PATH_SIZE];
+
 	FORMAT_PATH(path, fmt);
 	return read_text(reader, buf, size, path);
 }
 
 struct file_text sysfs_whole(struct reader *reader, const char *fmt, ...)
 {
+	char path[SYSFS_PATH_SIZE];
 	struct file_text text;
 
 	FORMAT_PATH(path, fmt);
@@ -120,7 +127,7 @@ struct file_text sysfs_whole(struct reader *reader, const char *fmt, ...)
 
 int sysfs_int(struct reader *reader, const char *fmt, ...)
 {
-	char buf[32];
+	char path[SYSFS_PATH_SIZE], buf[32];
 	struct span text;
 	unsigned int base;
 	uint64_t value;
@@ -146,12 +153,16 @@ struct span sysfs_field(struct span text, const char *key)
 
 bool sysfs_exists(struct reader *reader, const char *fmt, ...)
 {
+	char path[SYSFS_PATH_SIZE];
+
 	FORMAT_PATH(path, fmt);
 	return succeeded(reader, faccessat(reader->folder, path, F_OK, 0));
 }
 
 bool sysfs_may_open(struct reader *reader, const char *fmt, ...)
 {
+	char path[SYSFS_PATH_SIZE];
+
 	FORMAT_PATH(path, fmt);
 	return succeeded(reader, access(path, R_OK | W_OK));
 }
@@ -159,6 +170,7 @@ bool sysfs_may_open(struct reader *reader, const char *fmt, ...)
 struct span sysfs_link(struct reader *reader, char *buf, size_t size,
 		       const char *fmt, ...)
 {
+	char path[SYSFS_PATH_SIZE];
 	ssize_t len;
 
 	FORMAT_PATH(path, fmt);
@@ -197,7 +209,7 @@ pci_addr_t sysfs_last_pci_in(struct span path)
 
 pci_addr_t sysfs_pci_ancestor(struct reader *reader, const char *fmt, ...)
 {
-	char real[PATH_MAX];
+	char path[SYSFS_PATH_SIZE], real[PATH_MAX];
 	pci_addr_t nearest;
 	struct span link;
 

@@ -23,8 +23,10 @@
 /* libc's own function, looked up once. */
 #define NEXT(name)                                                             \
 	__extension__({                                                        \
-		static __typeof__(name) *_Atomic next;                         \
-		next ? next : (next = dlsym(RTLD_NEXT, #name));                \
+		static void *_Atomic next;                                     \
+		if (!next)                                                     \
+			next = dlsym(RTLD_NEXT, #name);                        \
+		(__typeof__(name) *) next;                                     \
 	})
 
 /* The kernel's first batch of a dump is about this long. */

@@ -66,6 +66,9 @@ NETWORKS = {
     "arp-filter-source-rules-first": Network(
         "connected", FLAT, f"{ACCEPTS} conf arp_filter 1; {OWN_TABLES} {LOCAL_LAST}",
         {"source_rule_first": True, **sysctl(arp_filter=1)}),
+    "strict-rp-filter-source-rules-first": Network(
+        "connected", FLAT, f"{ACCEPTS} conf rp_filter 1; {OWN_TABLES} {LOCAL_LAST}",
+        {"source_rule_first": True, **sysctl(rp_filter=1)}),
 
     "isolated": Network("no-route", SUBNETS, ACCEPTS, {"routed": False}),
     "isolated-but-for-a-default-route": Network("no-route", SUBNETS,
@@ -119,8 +122,8 @@ def addressed(address, interface="rail"):
     return f"each 'ip address add {address} dev {interface}$k {nodad}';"
 
 
-def on_kernel(node, commands, command="fi_affinity capture -", build=PLAIN):
-    return build.run(node, *PRIVATE, f"{START}{commands}\n{UNPRIVILEGED} {command}",
+def on_kernel(node, commands, command="fi_affinity capture -"):
+    return PLAIN.run(node, *PRIVATE, f"{START}{commands}\n{UNPRIVILEGED} {command}",
                      NODESIM_NETWORK="real")
 
 
@@ -153,18 +156,26 @@ def test_the_pair_that_fails_is_named(derive):
     assert (capture["rails"]["from"], capture["rails"]["to"]) == ("mlx5_2", "mlx5_3")
 
 
-@pytest.mark.parametrize("routed, state", [(True, "connected"), (False, "no-route")])
-def test_a_bond_is_asked_in_place_of_its_members(derive, routed, state):
-    """A bridge is the kernel's master here, as not every kernel has bonding."""
-    def edit(node):
-        rails()(node)
-        node["bonds"] = [{"rdma": name, "netdev": f"bond{rail}", "mode": "802.3ad",
-                          "members": [{"netdev": f"rail{rail}", "gbps": 100}]}
-                         for rail, name in enumerate(NICS)]
+def bonds(node):
+    rails()(node)
+    node["bonds"] = [{"rdma": name, "netdev": f"bond{rail}", "vlan": f"vlan{rail}",
+                      "mode": "802.3ad", "members": [{"netdev": f"rail{rail}", "gbps": 100}]}
+                     for rail, name in enumerate(NICS)]
 
-    commands = ("each 'ip link add bond$k up type bridge; ip link set rail$k master bond$k';"
-                + addressed(SUBNETS, "bond") + ROUTED.replace("rail$k", "bond$k") * routed)
-    assert kernel_capture(derive(DGX1, edit), commands)["rails"]["state"] == state
+
+# Not every kernel has bonds and VLANs.  To its routing, a bridge and a macvlan are the same.
+BONDED = """each 'ip link add bond$k up type bridge; ip link set rail$k master bond$k
+    ip link add vlan$k up link bond$k type macvlan';""" + addressed(SUBNETS, "bond")
+ROUTED_BONDS = BONDED + ROUTED.replace("rail$k", "bond$k")
+ISOLATED_VLANS = ROUTED_BONDS + addressed("10.1.$k.1/24", "vlan")
+
+
+@pytest.mark.parametrize("commands, state", [
+    (BONDED, "no-route"), (ROUTED_BONDS, "connected"), (ISOLATED_VLANS, "connected"),
+    (ISOLATED_VLANS + "export FI_VERBS_IFACE=vlan", "no-route"),
+], ids=["isolated", "routed", "vlans-unused", "vlans-chosen"])
+def test_of_a_bond_the_address_that_verbs_lists_first_is_asked(derive, commands, state):
+    assert kernel_capture(derive(DGX1, bonds), commands)["rails"]["state"] == state
 
 
 @pytest.mark.parametrize("commands, state",

@@ -111,7 +111,9 @@ def test_a_file_that_omits_the_nics_leaves_them_on_their_live_switches(build, tm
 
     live = build.run(DGX1, "fi_affinity", topology=tmp_path / "gpus.xml").stdout
     build.run(DGX1, "fi_affinity", "capture", tmp_path / "node", topology=tmp_path / "gpus.xml")
-    assert build.run(DGX1, "fi_affinity", "--from", tmp_path / "node").stdout == live
+    replayed = build.run(DGX1, "fi_affinity", "--from", tmp_path / "node").stdout
+    setting = f"Set: FI_VERBS_NIC_AFFINITY_TOPOLOGY={tmp_path / 'gpus.xml'}\n"
+    assert replayed == live.replace(setting, "")
 
 
 def test_without_a_file_a_slightly_faster_nic_does_not_draw_the_gpus():

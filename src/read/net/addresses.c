@@ -71,6 +71,22 @@ static struct owner *next_owner(const struct owners *owners, struct span name,
 	return owner;
 }
 
+/* Verbs lists only the addresses on interfaces whose names begin so. */
+static bool is_listed(const char *interface)
+{
+	struct span wanted = span_of(secure_getenv("FI_VERBS_IFACE"));
+
+	return !strncmp(interface, wanted.text, wanted.len);
+}
+
+/* Of those that verbs lists, the first: getifaddrs() has IPv4's before IPv6's.
+ */
+static bool is_better_source(const struct nic *nic, const char *interface)
+{
+	return !nic->source.address.family ||
+	       (is_listed(interface) && !is_listed(nic->source.interface));
+}
+
 static void add_address(struct reader *reader, const struct owner *owner,
 			const struct subnet *subnet)
 {
@@ -82,9 +98,10 @@ static void add_address(struct reader *reader, const struct owner *owner,
 
 	if (added)
 		*added = *subnet;
-	if (nic->address >= kind)
+	if (nic->address < kind)
+		nic->address = kind;
+	if (!is_better_source(nic, owner->interface.name))
 		return;
-	nic->address = kind;
 	nic->source = (struct source){*subnet, .ifindex = owner->ifindex};
 	memcpy(nic->source.interface, owner->interface.name,
 	       sizeof(nic->source.interface));

@@ -38,7 +38,7 @@ static bool answers_any_arp(struct reader *reader, const struct nic *nic)
 {
 	int ignore;
 
-	if (nic->address != ADDRESS_IPV4)
+	if (nic->source.address.family != AF_INET)
 		return false;
 	ignore = read_sysctl(reader, nic, "arp_ignore");
 	return (ignore == 0 || ignore == 3) &&

@@ -149,7 +149,7 @@ def netdev_of(nic: Json, index: int) -> str:
 
 
 def write_nics(tree: Tree, node: Json, functions: dict[str, str]) -> None:
-    inherited = {"mtu": DEFAULT_MTU, **{key: node[key] for key in INHERITED if key in node}}
+    inherited: Json = {"mtu": DEFAULT_MTU, **{key: node[key] for key in INHERITED if key in node}}
     nics = [{**inherited, **device} for device in node["devices"] if device["kind"] == "nic"]
     if len(nics) > MAX_NICS:
         raise ValueError(f"a node has at most {MAX_NICS} NICs")
