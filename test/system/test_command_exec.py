@@ -1,4 +1,6 @@
 """fi_affinity env and exec."""
+import re
+
 import pytest
 
 from harness import PLAIN
@@ -188,6 +190,13 @@ def test_mpi_gets_the_same_nic_under_exec_as_under_the_site_file(variables, want
     [wrapped] = answers_of(PLAIN.run(H100, "fi_affinity", "exec", *steps, **variables))
     [alone] = answers_of(PLAIN.run(H100, *steps, policy="auto", device="gpu:rank", **variables))
     assert wrapped.nics() == alone.nics() == [wrapped.first] and wrapped.first in wanted
+
+
+def test_without_a_rank_the_plugin_and_the_pins_break_a_tie_alike():
+    done = PLAIN.run(H100, "sh", "-c", 'for _ in 1 2 3 4 5 6; do fi_affinity exec --device cpu '
+                     'sh -c "$0"; done', "printenv EP_NIC_NAME; exec fi_info -p verbs")
+    pairs = re.findall(r"^(mlx5_\d+)\n.*\n.*\n +domain: (.*)", done.stdout, re.M)
+    assert len(pairs) == 6 and all(pinned == first for pinned, first in pairs)
 
 
 @pytest.mark.parametrize("launcher", [

@@ -99,9 +99,9 @@ def test_a_cloud_image_is_no_flat_vm(site):
     def check(files):
         return site(files, FLAT_VM, "fi_affinity", "check", "--json", status=None).stdout
 
-    assert "flat-vm" in check({})
+    assert '"flat-vm"' in check({})
     with_file = check({"etc/nccl.conf": f"NCCL_TOPO_FILE={XML}\n"})
-    assert "findings" in with_file and "flat-vm" not in with_file
+    assert "findings" in with_file and '"flat-vm"' not in with_file
 
 
 @pytest.mark.skipif(os.geteuid(), reason="only root can give a file to another group")

@@ -26,7 +26,7 @@ static char *copy_if_pipe(const char *path)
 	struct stat status;
 	int first, fd, ret;
 
-	if (!path || stat(path, &status) || !S_ISFIFO(status.st_mode))
+	if (stat(path, &status) || !S_ISFIFO(status.st_mode))
 		return NULL;
 	first = memfd_create("nicaff", MFD_CLOEXEC);
 	fd = fcntl(first, F_DUPFD, LOWEST_FD);
@@ -42,8 +42,7 @@ static char *copy_if_pipe(const char *path)
 		text.len = 0;
 	}
 
-	/* By process id, since a launcher may close its workers' descriptors.
-	 */
+	/* By process id: a launcher may close its workers' descriptors. */
 	if (write(fd, text.data, text.len) != (ssize_t) text.len ||
 	    !realpath("/proc/self", self) ||
 	    asprintf(&copy, "%s/fd/%d", self, fd) < 0) {
@@ -58,7 +57,7 @@ static char *copy_if_pipe(const char *path)
 static void replace_pipe(const char *variable, char **option)
 {
 	const char *path = getenv(variable);
-	char *copy = copy_if_pipe(path);
+	char *copy = path ? copy_if_pipe(path) : NULL;
 
 	if (!copy)
 		return;
@@ -80,7 +79,7 @@ static void replace_pipes(struct options *options, enum setting setting)
 		replace_pipe(
 			setting_variable(nic_kinds[i].provider, setting).text,
 			option);
-	copy = copy_if_pipe(*option);
+	copy = *option ? copy_if_pipe(*option) : NULL;
 	if (copy) {
 		free(*option);
 		*option = copy;

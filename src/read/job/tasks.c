@@ -126,14 +126,13 @@ static enum launcher find_launcher(void)
 {
 	enum launcher inner = next_launcher(0);
 	enum launcher outer = next_launcher(LAUNCHER_TORCHRUN + 1);
+	bool is_lone_task;
 
 	if (inner != LAUNCHER_TORCHRUN || outer == LAUNCHER_COUNT ||
 	    count_tasks(inner) != UNKNOWN)
 		return inner;
-	return launcher_rank(outer) || count_tasks(outer) > 1 ||
-			       !launcher_rank(inner) ?
-		       outer :
-		       inner;
+	is_lone_task = !launcher_rank(outer) && count_tasks(outer) <= 1;
+	return is_lone_task && launcher_rank(inner) ? inner : outer;
 }
 
 int task_local_rank(void)
@@ -147,8 +146,7 @@ bool task_is_launched(void)
 {
 	enum launcher launcher = next_launcher(0);
 
-	/* Slurm gives a batch script a rank, before it has started its tasks.
-	 */
+	/* Slurm gives a batch script a rank too. */
 	return launcher != LAUNCHER_COUNT &&
 	       !(launcher == LAUNCHER_SLURM && is_outside_steps());
 }

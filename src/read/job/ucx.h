@@ -3,7 +3,12 @@
 #ifndef NICAFF_READ_JOB_UCX_H
 #define NICAFF_READ_JOB_UCX_H
 
+#include "read/job/stack_setting.h"
 #include "read/reader.h"
+
+/* From the environment or ucx.conf.  The variable may be a shell pattern. */
+struct stack_setting read_ucx_setting(struct reader *reader,
+				      const char *variable);
 
 /*
  * Lists the interfaces that UCX's tcp transport would offer, each after a

@@ -21,7 +21,7 @@ struct answer {
 
 static struct sentence provider_word(const char *provider)
 {
-	return sentence("provider-%s", provider);
+	return sentence("provider-%s", nic_kind_find(provider)->provider);
 }
 
 /* The options of an outer run hold too, but it may have had other NICs. */
@@ -57,10 +57,7 @@ static void record_request(struct pins *pins, struct pin_request request)
 	if (request.nccl_per_rank)
 		pins_record(pins, "nccl-per-rank");
 	if (request.provider)
-		pins_record(
-			pins,
-			provider_word(nic_kind_find(request.provider)->provider)
-				.text);
+		pins_record(pins, provider_word(request.provider).text);
 }
 
 /* The few verbs NICs of such a node are for management, or for storage. */
@@ -104,6 +101,8 @@ static bool choose(struct pins *pins, struct invocation *invocation,
 		return false;
 	}
 	invocation->snapshot.process.local_rank = task_local_rank();
+	invocation->snapshot.process.pid =
+		(unsigned int) getppid(); /* the job's */
 	chose = invocation_plan(invocation, &plan) &&
 		selection_make(&selection, &plan, invocation, request);
 	if (chose)
@@ -166,8 +165,7 @@ bool pins_find(struct pins *pins, struct invocation *invocation,
 		_exit(EXIT_SUCCESS);
 	}
 
-	/* With SIGCHLD ignored this fails, but only once the child has ended.
-	 */
+	/* With SIGCHLD ignored, this fails once the child has ended. */
 	if (child > 0)
 		waitpid(child, NULL, 0);
 	is_complete = child > 0 && answer->is_complete;

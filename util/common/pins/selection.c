@@ -49,8 +49,7 @@ static bool add_ranking(struct selection *selection,
 	return count;
 }
 
-/* As a variable, gpu:rank is a site's default; as an option, this job's wish.
- */
+/* The variable gpu:rank is a site's default, but the option is meant. */
 static bool may_start_workers(const struct plan *plan,
 			      const struct options *options)
 {

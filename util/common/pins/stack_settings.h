@@ -3,23 +3,8 @@
 #ifndef NICAFF_UTIL_COMMON_PINS_STACK_SETTINGS_H
 #define NICAFF_UTIL_COMMON_PINS_STACK_SETTINGS_H
 
-#include <limits.h>
-
 #include "model/nic.h"
-
-enum stack_origin {
-	STACK_UNSET,
-	STACK_SYSTEM_FILE,
-	STACK_USER_FILE,
-	STACK_ENVIRONMENT,
-};
-
-struct stack_setting {
-	enum stack_origin origin;
-	char value[4096];    /* longer than any list that a stack takes */
-	char file[PATH_MAX]; /* empty for the environment */
-	bool conditional;    /* in a section of ucx.conf for some CPUs only */
-};
+#include "read/job/stack_setting.h"
 
 /* From the environment, or else from NCCL's files or RCCL's. */
 struct stack_setting nccl_setting(const char *variable);

@@ -4,10 +4,10 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/array.h"
 #include "common/fatal.h"
 #include "common/pins/stack_settings.h"
 #include "config/nccl_conf.h"
+#include "read/job/ucx.h"
 
 static struct stack_setting setting_in_files(const char *variable)
 {
@@ -67,4 +67,51 @@ bool nccl_selects(const char *list, const struct nic *nic, int port)
 
 	/* A list of no names matches every port. */
 	return count ? negated : !negated;
+}
+
+struct stack_setting ucx_setting(const char *variable)
+{
+	struct reader reader = {0};
+	struct stack_setting setting = read_ucx_setting(&reader, variable);
+
+	need_resources(reader.resource_error);
+	return setting;
+}
+
+/* An entry may hold one range, as in mlx5_[0-3]:1. */
+static bool entry_names(struct span entry, const char *device)
+{
+	struct span head = span_take_until(&entry, "["), rest = span_of(device);
+	uint64_t first, last, number;
+
+	if (strncmp(device, head.text, head.len) != 0)
+		return false;
+	span_advance(&rest, head.len);
+	if (span_skip(&entry, "[") &&
+	    !(span_take_number(&entry, 10, INT_MAX, &first) &&
+	      span_skip(&entry, "-") &&
+	      span_take_number(&entry, 10, INT_MAX, &last) &&
+	      span_skip(&entry, "]") &&
+	      span_take_number(&rest, 10, last, &number) && number >= first))
+		return false;
+	return rest.len == entry.len &&
+	       !memcmp(rest.text, entry.text, rest.len);
+}
+
+/* As UCX 1.22 does.  Older ones know no "^", range or name without a port. */
+bool ucx_selects(const char *list, const struct nic *nic, int port)
+{
+	struct span rest = span_of(list), entry;
+	bool negated = span_skip(&rest, "^");
+
+	if (nic->is_iwarp)
+		return false;
+	while (span_next(&rest, ",", &entry)) {
+		if (entry_names(entry, "all"))
+			return true;
+		if (entry_names(entry, nic->name) ||
+		    entry_names(entry, sentence("%s:%d", nic->name, port).text))
+			return !negated;
+	}
+	return negated;
 }
