@@ -3,6 +3,9 @@
 #include <errno.h>
 #include <unistd.h>
 
+/* NCCL looks these up by name, and none reads its arguments. */
+#pragma GCC diagnostic ignored "-Wmissing-prototypes"
+
 int ibv_get_async_event(void)
 {
 	for (;;)
