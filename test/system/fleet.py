@@ -122,17 +122,17 @@ FAULTS = {
     "down": ([change("mlx5_9", up=False, rate_mbps=10000)], {
         "other-state": "mlx5_9 is down, not up; GPU 5 shares mlx5_6 with GPU 4"}),
     "no-address": ([change("mlx5_0", address="none")], {
-        "other-address": "the kind of IP address of mlx5_0 is none, not ipv4; "
+        "other-address": "the IP address of mlx5_0 is none, not ipv4; "
                          "GPU 0 cannot use it through libfabric"}),
     "no-gpu": ([remove(H100_GPUS[1]), shift_buses(0x43)], {
         "missing-gpu": "GPU 1 (0000:43:00.0) is missing; GPU 1 is lost to jobs"}),
     "no-nic": ([remove("mlx5_4"), renumber, shift_buses(0x4f)], {
         "missing-nic": "mlx5_4 (0000:4f:00.0) is missing; GPU 2 shares mlx5_0 with GPU 0",
         "other-names": "the usual mlx5_5 is called mlx5_4 (7 renamed in all); "
-                       "the node has other cards under the names in lists and maps"}),
+                       "the node needs other lists and maps"}),
     "swapped": ([swap("name", "mlx5_3", "mlx5_5")], {
         "swapped-names": "mlx5_3 and mlx5_5 have swapped names; "
-                         "the node has other cards under the names in lists and maps"}),
+                         "the node needs other lists and maps"}),
     "narrow-gpu": ([change(H100_GPUS[7], pcie="32x8", max_pcie="32x8")], {
         "other-pcie-link": "the PCIe link of GPU 7 is x8, not x16; GPU 7 gets 50% of that link"}),
     "narrow-uplink": ([change("mlx5_0", H100_GPUS[0], uplink=NARROW_UPLINK)], {

@@ -75,6 +75,13 @@ def test_expect_faults_a_nic_that_cannot_be_opened_except_in_a_pod(check):
     assert check(pod, expect=capture()).returncode == 0
 
 
+def test_expect_faults_the_erdma_device_that_a_container_lacks(derive, tmp_path):
+    node, good = "erdma-one-not-openable", tmp_path / "good"
+    PLAIN.run(derive(node, with_nics(erdma_1={"accessible": True})), "fi_affinity", "capture", good)
+    done = PLAIN.run(node, "fi_affinity", "check", "--json", "--expect", good, status=1)
+    assert dict(verdict(done).faults)["other-state"].startswith("erdma_1 cannot be opened; GPU 4")
+
+
 @pytest.mark.parametrize("name", ["caf\udce9" + "\udcff" * 30, "a\\x41", "ibx0c42a10300b2c3d4"],
                          ids=["latin-1", "backslash", "guid"])
 def test_a_node_is_as_its_own_capture_whatever_its_names(derive, tmp_path, name):

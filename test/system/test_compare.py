@@ -131,6 +131,36 @@ def test_a_gpu_at_one_lane_is_odd(tmp_path, link):
         "other-pcie-link", "the PCIe link of GPU 2 is x1, not x16; GPU 2 gets 6% of that link")]}
 
 
+def bond_member_down(node):
+    card(node, "mlx5_bond_2")["bond"]["members"][1]["up"] = False
+
+
+@pytest.mark.parametrize("edit, kind, problem, is_loss", [
+    (bond_member_down, "state", "the bond of mlx5_bond_2 has 1 of its members up, not 2", True),
+    (change("mlx5_8", excluded=True), "state", "mlx5_8 is excluded, not up", True),
+    (change("mlx5_7", link_layer="Ethernet"), "link-layer", "mlx5_7 is Ethernet, not InfiniBand",
+     True),
+    (change("mlx5_8", pcie="16x16"), "pcie-link", "the PCIe link of mlx5_8 is 16 GT/s, not 64 GT/s",
+     True),
+    (change("mlx5_8", model="15b3:1023"), "model", "mlx5_8 is of model 15b3:1023, not 15b3:1021",
+     False),
+    (lambda node: node["numa_nodes"].append({"id": 2, "package": 1, "cpus": "16"}), "numa",
+     "the node has 3 NUMA nodes, not 2", True),
+], ids=["bond", "excluded", "link-layer", "pcie", "model", "numa"])
+def test_a_fact_is_reported_as_its_row_says(tmp_path, edit, kind, problem, is_loss):
+    good, odd = capture(node="made-up-bonds"), capture(edit, node="made-up-bonds")
+    [found] = compare(save(tmp_path, {"a": good, "b": good, "c": odd}))["kinds"]
+    assert [(each["id"], each["problem"], each["loss"])
+            for each in found["groups"][1]["differences"]] == [(f"other-{kind}", problem, is_loss)]
+
+
+def test_a_cards_link_is_reported_once_and_an_extra_card_is_no_loss(tmp_path):
+    less = remove("mlx5_11")
+    save(tmp_path, {"a": capture(less), "b": capture(less), "more": capture(),
+                    "narrow": capture(less, change("mlx5_1", "mlx5_2", pcie="32x8"))})
+    assert ids(compare(tmp_path)) == {"more": ["extra-nic"], "narrow": ["other-pcie-link"]}
+
+
 def test_each_node_is_held_against_the_commonest_value_of_each_fact(tmp_path):
     save(tmp_path, {name: capture(change(name, rate_mbps=200000)) for name in H100_NICS[:3]})
     assert ids(compare(tmp_path)) == dict.fromkeys(H100_NICS[:3], ["other-speed"])

@@ -8,7 +8,7 @@
 
 #define LOOK_FOR_IT "look for it in lspci and the kernel's log"
 #define RENAME "correct the udev rules or the driver's order"
-#define NAME_EFFECT "has other cards under the names in lists and maps"
+#define NAME_EFFECT "needs other lists and maps"
 
 /* One that is never a loss has neither an effect nor a remedy. */
 static const struct difference_kind kinds[] = {
@@ -34,13 +34,13 @@ static const struct difference_kind kinds[] = {
 	{"swapped-names", NAME_EFFECT, RENAME},
 	{"other-names", NAME_EFFECT, "bring back any missing card, or " RENAME},
 	{"other-nic", "may cross rails", "see why in fi_affinity explain"},
-	{"other-rail", "crosses rails, or cannot reach its peers",
+	{"other-rail", "may not reach its peers",
 	 "check the NIC's cable and its address"},
 	{"other-routing", "gives every rank the same list of NICs",
 	 "add the route or the sysctl that fi_affinity show names"},
 	{"other-numa", "binds ranks to other CPUs",
 	 "check the BIOS's NUMA settings"},
-	{"other-kind", "may be a broken one of another kind",
+	{"other-kind", "may be broken",
 	 "give --expect a capture of this kind of node"},
 };
 
@@ -52,7 +52,7 @@ static const struct phrase {
 	{"link_layer", "", "is", ""},
 	{"model", "", "is of model", ""},
 	{"rate_mbps", "", "runs at", " Gb/s"},
-	{"address", "the kind of IP address of ", "is", ""},
+	{"address", "the IP address of ", "is", ""},
 	{"pcie", "the PCIe link of ", "is", ""},
 	{"uplink", "the PCIe link above ", "is", ""},
 	{"bond", "the bond of ", "has", " of its members up"},

@@ -11,8 +11,7 @@
 
 struct difference_kind {
 	const char *id;
-	const char
-		*effect; /* on a GPU or the node; NULL for a share of a link */
+	const char *effect; /* on a GPU or the node; NULL for a link's share */
 	const char *remedy;
 };
 

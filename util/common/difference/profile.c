@@ -14,6 +14,9 @@
 
 #define DEVICE_AND_FUNCTION 0xff
 
+#define KNOWS_MODELS 1U	    /* since 0.2 */
+#define KNOWS_CARD_LINKS 2U /* since 0.3 */
+
 /* An idle GPU may narrow its link, but fewer lanes than this are a fault. */
 #define IDLE_MIN_LANES 4
 
@@ -54,9 +57,10 @@ const struct fact *facts_of(enum part_type type)
 static uint32_t read_fact(const struct fact *fact, const void *value)
 {
 	const struct pcie_link *link = value;
+	const size_t *count = value;
 
 	if (fact->field->max_count)
-		return (uint32_t) * (const size_t *) value;
+		return (uint32_t) *count;
 	if (fact->field->type == FIELD_LINK)
 		return fact->is_lanes ? link->lanes : link->mts;
 	return (uint32_t) field_get(fact->field, value) +
@@ -228,9 +232,8 @@ static void add_nic(struct profile *profile, const struct machine *machine,
 	part->excluded = nic->excluded;
 	part->inaccessible = nic->inaccessible;
 
-	/* Release 0.2 added the model, and 0.3 the card's link. */
-	profile->knowledge |= (nic->model != 0) | (nic->card_link.mts != 0)
-							  << 1;
+	profile->knowledge |= (nic->model ? KNOWS_MODELS : 0) |
+			      (nic->card_link.mts ? KNOWS_CARD_LINKS : 0);
 }
 
 /* Virtual functions come and go with jobs, so their port stands for them. */
