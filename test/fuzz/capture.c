@@ -6,9 +6,11 @@
 
 #include "common/capture/capture.h"
 #include "check/check.h"
+#include "common/commands.h"
 #include "common/difference/difference.h"
 #include "fuzz.h"
 #include "policy/plan.h"
+#include "show/show.h"
 
 static void check_rows(const struct choices *choices)
 {
@@ -23,21 +25,23 @@ static void check_rows(const struct choices *choices)
 
 static void use_machine(void)
 {
+	struct given_option no_option;
 	struct invocation invocation = {
+		.options = {command_find("check"), .given = &no_option},
 		.capture = "-",
+		.kind = nic_kind_find(machine->provider),
 		.snapshot = {.machine = *machine, .process = *process}};
-	struct findings findings = findings_new();
-	struct choices choices;
+	struct audit audit;
 
-	invocation.snapshot.config.policy = POLICY_AUTO;
-	choices_make(&choices, &invocation);
-	check_rows(&choices);
-	show_json(&choices);
-	show_dot(&choices);
-	check_choices(&findings, &choices);
-	print_metrics(&findings, &choices);
-	findings_free(&findings);
-	choices_free(&choices);
+	invocation.snapshot.config.settings.provider = machine->provider;
+	audit_run(&audit, &invocation);
+	check_rows(&audit.choices);
+	show_tables(&audit.choices, true);
+	show_json(&audit.choices);
+	show_dot(&audit.choices);
+	print_metrics(&audit);
+	audit_free(&audit);
+	config_free(&invocation.snapshot.config);
 
 	EXPECT(!decide_for_list("auto", "cpu"));
 	expect_no_fault(fault_in_plan());
@@ -78,8 +82,10 @@ void fuzz_one(struct span input)
 	memcpy(need_memory(text.data), input.text, input.len);
 	ret = capture_parse(&text, machine, process, &error);
 	EXPECT(ret == (error.text[0] ? -FI_EINVAL : 0));
-	if (!ret)
+	if (!ret) {
 		compare_with_itself();
+		free(capture_text(machine, process, true));
+	}
 	if (!ret && has_assignable_nic())
 		use_machine();
 	free(text.data);

@@ -9,7 +9,7 @@ import pytest
 
 from fleet import (FAULTS, H100_GPUS, capture, change, first_release, on_rails, run, save, swap,
                    verdict)
-from harness import BUILD_DIR, PLAIN
+from harness import BUILD_DIR, NODE_FILES, PLAIN
 from machines import A100, H100, with_nics
 
 
@@ -76,7 +76,7 @@ def test_expect_faults_a_nic_that_cannot_be_opened_except_in_a_pod(check):
 
 
 def test_expect_faults_the_erdma_device_that_a_container_lacks(derive, tmp_path):
-    node, good = "erdma-one-not-openable", tmp_path / "good"
+    node, good = NODE_FILES["erdma-one-not-openable"], tmp_path / "good"
     PLAIN.run(derive(node, with_nics(erdma_1={"accessible": True})), "fi_affinity", "capture", good)
     done = PLAIN.run(node, "fi_affinity", "check", "--json", "--expect", good, status=1)
     assert dict(verdict(done).faults)["other-state"].startswith("erdma_1 cannot be opened; GPU 4")
