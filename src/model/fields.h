@@ -40,18 +40,18 @@ enum comparison {
 /* A table ends with a row that has no key. */
 struct field {
 	const char *key;
-	enum field_type type;
 	size_t offset, size;
-	bool required;	 /* every release has captured it */
-	bool sparse;	 /* an integer or a name that is left out if 0 */
-	bool is_address; /* captured only on request */
-
 	size_t max; /* a number's greatest value, or how many words there are */
 	const char *const *words;
 	const struct field *rows; /* a record's table */
 
 	/* If not 0, the member points to a list of this type and size. */
 	size_t max_count, count_offset;
+
+	enum field_type type;
+	bool required;	 /* every release has captured it */
+	bool sparse;	 /* an integer or a name that is left out if 0 */
+	bool is_address; /* captured only on request */
 
 	/* For an integer, a link or a list's length, of which 0 is unknown. */
 	enum comparison compared;

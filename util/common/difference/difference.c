@@ -268,7 +268,7 @@ void differences_find(struct match *match)
 
 		if (match->in_usual[at] != NO_PART)
 			continue;
-		difference_add(match, id, NULL,
+		difference_add(match, id, &usual->node,
 			       sentence("%s (%s) is extra", part->name,
 					pci_text(part->addr).text));
 		redealt |= part->partner != NO_PART;

@@ -142,7 +142,7 @@ static bool has_other_models(const struct match *match, enum part_type type)
 		if (part->type != type || pci_card(part->addr) == last)
 			continue;
 		last = pci_card(part->addr);
-		if (!counterpart(match, i))
+		if (match->in_node[i] == NO_PART)
 			missing++;
 		else if (may_be_one_model(part, counterpart(match, i)))
 			same++;
@@ -171,9 +171,11 @@ static bool have_one_layout(const struct match *match)
 	if (match->in_place + PORTS_OF_A_CARD < fewer ||
 	    2 * match->in_place < fewer)
 		return false;
-	for (size_t i = 0; i < a->count; i++)
-		on_same_root += counterpart(match, i) &&
-				counterpart(match, i)->root == a->parts[i].root;
+	for (size_t i = 0; i < a->count; i++) {
+		const struct profile_part *part = counterpart(match, i);
+
+		on_same_root += part && part->root == a->parts[i].root;
+	}
 	return 4 * match->in_place >= 3 * MAX(a->count, b->count) ||
 	       on_same_root >= match->in_place;
 }
