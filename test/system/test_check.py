@@ -58,7 +58,7 @@ FAULTY = {
 @pytest.mark.parametrize("name", NODE_FILES)
 def test_only_a_faulty_node_file_gets_status_1(name):
     kind, nics = FAULTY.get(name, ("", ""))
-    found = findings(name, **topology_of(NODE_FILES[name]))
+    found = findings(name, policy="auto", device="gpu:rank", **topology_of(NODE_FILES[name]))
     assert len(found) == len(nics.split()), found
     assert all(each == kind and nic in problem for (each, problem), nic in zip(found, nics.split()))
 

@@ -1,13 +1,14 @@
 """fi_affinity check: what is in force, and the audit of the calling job."""
 import json
 import os
+import re
 import subprocess
 
 import pytest
 
 import probe
 from fleet import H100_GPUS, verdict
-from harness import ASAN, PLAIN, SETTINGS, libfabric_version
+from harness import ASAN, PLAIN, SETTINGS, libfabric_file, libfabric_version
 from machines import H100, H100_NICS, with_driver
 
 ON = {"policy": "auto", "device": "gpu:rank", "LOCAL_RANK": 0}
@@ -117,6 +118,37 @@ def test_the_remedy_for_a_misspelt_setting_mends_it():
     notes = json.loads(audit(policy=None, FI_VERBS_AFFINITY_POLICY="auto").stdout)["notes"]
     assert [note["id"] for note in notes] == ["unknown-setting", "no-policy"]
     assert is_clean(audit(**{"policy": None, notes[0]["remedy"].split()[-1]: "auto"}))
+
+
+def test_the_remedy_for_no_policy_mends_it(tmp_path):
+    site, unset = tmp_path / "site", {"policy": None, "device": None}
+    site.touch()
+    [note] = json.loads(audit(site=site, **unset).stdout)["notes"]
+    assert note["remedy"].endswith(str(site))
+    site.write_text("\n".join(re.findall(r"\w+=[\w:]+", note["remedy"])))
+    assert is_clean(audit(site=site, **unset))
+
+
+def test_without_libfabric_the_plugin_is_said_to_be_unchecked(tmp_path):
+    (tmp_path / "libfabric.so.1").touch()
+    done = audit(LD_LIBRARY_PATH=tmp_path)
+    assert only(done)[0] == "note plugin-not-loaded"
+    assert json.loads(done.stdout)["in_force"]["libfabric"] is None
+
+
+def test_a_libfabric_conf_that_the_other_commands_miss(libfabric, tmp_path):
+    if libfabric_version(libfabric) < (2, 0):
+        pytest.skip("libfabric.conf came with libfabric 2.0")
+    library = libfabric_file(libfabric)
+    folder = re.search(rb"\0(/[^\0]*)/libfabric\.conf\0", library.read_bytes())[1].decode()
+    (tmp_path / "libfabric.conf").write_text(f"{SETTINGS['limit']}=1\n")
+    (tmp_path / "elsewhere").symlink_to(libfabric)
+
+    # The simulator's mounts are private, so the real folder stays as it is.
+    under = "sh", "-c", 'mount --bind "$0" "$1" && shift && exec "$@"', tmp_path, folder
+    assert is_clean(audit(under=under, LD_LIBRARY_PATH=libfabric))
+    found, problem = only(audit(under=under, LD_LIBRARY_PATH=tmp_path / "elsewhere"))
+    assert found == "note bad-site-setting" and problem.startswith(SETTINGS["limit"])
 
 
 @pytest.mark.parametrize("node, file, line, kind", [

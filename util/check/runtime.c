@@ -6,6 +6,7 @@
 #include <poll.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -112,6 +113,7 @@ static void ask_in_child(const struct runtime *runtime, int seconds,
 
 		dup2(null, STDOUT_FILENO);
 		dup2(null, STDERR_FILENO);
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
 		answer->failure = ask(runtime, answer);
 		_exit(write(ends[1], answer, sizeof(*answer)) < 0);
 	}
