@@ -148,7 +148,8 @@ def test_every_bad_map_line(build, tmp_path):
 
 
 @pytest.mark.parametrize("node, nic", [
-    (A100, "mlx5_0"), (A100, "mlx5_1"), ("nvidia-dgx-1", "mlx5_3")])
+    (A100, "mlx5_0"), (A100, "mlx5_1"), ("nvidia-dgx-1", "mlx5_3"),
+    (NODE_FILES["one-slower-replacement"], "mlx5_2")])
 def test_a_gpus_nearest_nic_is_down(derive, node, nic):
     assert_only(findings(derive(node, changed(nic, up=False))), "nearest-nic-down", nic)
 

@@ -83,7 +83,10 @@ static bool card_serves_jobs(const struct audit *audit, const struct nic *nic)
 	return false;
 }
 
-/* A card that the rules leave out most likely came with the server. */
+/*
+ * A card that the rules leave out most likely came with the server, unless its
+ * GPU is worse off than the others: then it replaced one of another model.
+ */
 static void check_down(struct audit *audit)
 {
 	struct sentence remedy =
@@ -100,7 +103,6 @@ static void check_down(struct audit *audit)
 
 		if (nic->up || nic->excluded || nic->inaccessible ||
 		    machine_gpu(audit->machine, nic->addr) ||
-
 		    (!is_for_jobs && audit->settings->values[SETTING_NETWORK]))
 			continue;
 		if (is_for_jobs)
@@ -108,12 +110,14 @@ static void check_down(struct audit *audit)
 		if (card_serves_jobs(audit, nic))
 			wanted &= HAS_FEWER;
 		gpu = find_loser(audit, losses, nic, wanted);
-		if (gpu)
-			add_finding(audit, !is_for_jobs, remedy.text,
-				    "%s, a nearest NIC of GPU %s, is down%s",
-				    nic->name, pci_text(gpu->addr).text,
-				    is_for_jobs ? "" :
-						  ", and taken to be unused");
+		if (!gpu)
+			continue;
+		is_for_jobs |=
+			(losses[gpu - audit->machine->gpus] & SHARES_MORE) != 0;
+		add_finding(audit, !is_for_jobs, remedy.text,
+			    "%s, a nearest NIC of GPU %s, is down%s", nic->name,
+			    pci_text(gpu->addr).text,
+			    is_for_jobs ? "" : ", and taken to be unused");
 	}
 	free(losses);
 }
@@ -124,8 +128,9 @@ const struct check nearest_nic_down_check = {"nearest-nic-down", SEVERITY_FAULT,
 /* 0 where a setting has replaced the speed, or a bond's fault explains it. */
 static uint64_t wire_mbps(const struct nic *nic)
 {
-	return nic->override_mbps || !bond_is_whole(&nic->bond) ? 0 :
-								  nic_mbps(nic);
+	if (nic->override_mbps || !bond_is_whole(&nic->bond))
+		return 0;
+	return nic_mbps(nic);
 }
 
 static void check_speed_of(struct audit *audit, const unsigned int *losses,
