@@ -108,7 +108,7 @@ def test_the_manuals_program_builds_by_the_manuals_line_and_runs(tmp_path, insta
 def test_the_manuals_synopsis_agrees_with_the_header():
     synopsis = manual_block("#include <nicaff.h>")
     output("cc", "-fsyntax-only", "-Werror", f"-I{PLAIN.prefix}/include", "-xc", "-",
-           input=synopsis)
+           input=f"{synopsis}int code = FI_ENODEV;")
     function = r"^\w+ (nicaff_\w+)\("
     assert sorted(re.findall(function, synopsis, re.M)) == sorted(
         re.findall(function, (PLAIN.prefix / "include/nicaff.h").read_text(), re.M))
