@@ -52,9 +52,10 @@ static struct entry describe(struct fi_info *info)
 			 nic->device_attr->name);
 	if (nic && nic->link_attr)
 		entry.speed = nic->link_attr->speed;
-	entry.has_address =
-		info->src_addr && (info->addr_format == FI_SOCKADDR_IN ||
-				   info->addr_format == FI_SOCKADDR_IN6);
+	if (info->src_addr && info->addr_format == FI_SOCKADDR_IN)
+		entry.address = IPV4_ADDRESS;
+	if (info->src_addr && info->addr_format == FI_SOCKADDR_IN6)
+		entry.address = IPV6_ADDRESS;
 	entry.digest = digest_of(info);
 	return entry;
 }
@@ -245,16 +246,18 @@ bool listing_has_nic(const struct listing *listing, const char *nic)
 	return false;
 }
 
-bool listing_has_address(const struct listing *listing, const char *nic)
+enum address listing_address(const struct listing *listing, const char *nic)
 {
+	enum address best = NO_IP_ADDRESS;
+
 	for (size_t i = 0; i < listing->count; i++) {
 		const struct entry *entry = &listing->entries[i];
 
-		if (entry->has_address && entry->nic[0] &&
+		if (entry->address > best && entry->nic[0] &&
 		    (!nic || !strcmp(entry->nic, nic)))
-			return true;
+			best = entry->address;
 	}
-	return false;
+	return best;
 }
 
 void observation_free(struct observation *seen)

@@ -19,12 +19,19 @@ struct variables {
 	int local_rank;
 };
 
+/* The plugin prefers the later kind. */
+enum address {
+	NO_IP_ADDRESS,
+	IPV6_ADDRESS,
+	IPV4_ADDRESS,
+};
+
 struct entry {
 	char provider[NAME_SIZE];
 	char nic[NAME_SIZE];
 	uint64_t digest; /* of all that fi_tostr() shows but the speed */
 	uint64_t speed;
-	bool has_address; /* an IP one */
+	enum address address;
 };
 
 struct listing {
@@ -57,8 +64,8 @@ void variables_export(const struct variables *variables);
 
 bool listing_has_nic(const struct listing *listing, const char *nic);
 
-/* Whether the NIC has an IP address, or with NULL whether any has. */
-bool listing_has_address(const struct listing *listing, const char *nic);
+/* The preferred kind among the NIC's, or with NULL among all NICs'. */
+enum address listing_address(const struct listing *listing, const char *nic);
 
 /* False if the process failed.  Either way, the caller frees what was seen. */
 bool observe(const struct variables *variables, struct observation *seen);

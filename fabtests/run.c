@@ -26,15 +26,15 @@ static bool find_device(struct machine *machine)
 	return true;
 }
 
-/* The plugin may put a NIC with no address behind the others. */
+/* The plugin may put a NIC with another kind of address behind the others. */
 static const char *nic_for_maps(const struct listing *stock)
 {
-	bool any_address = listing_has_address(stock, NULL);
+	enum address best = listing_address(stock, NULL);
 
 	for (size_t i = stock->count; i--;) {
 		const struct entry *entry = &stock->entries[i];
 
-		if (entry->nic[0] && (entry->has_address || !any_address))
+		if (entry->nic[0] && entry->address == best)
 			return entry->nic;
 	}
 	return NULL;

@@ -10,11 +10,15 @@
 #define LOCAL_RANKS 4
 
 /* The library ranks all NICs; the plugin only those that can connect. */
-static bool is_left_out(const struct listing *stock, const char *nic)
+static bool is_left_out(const struct listing *stock,
+			const struct nicaff_nic *nics, const char *name)
 {
-	return !listing_has_nic(stock, nic) ||
-	       (listing_has_address(stock, NULL) &&
-		!listing_has_address(stock, nic));
+	enum address address = listing_address(stock, name);
+
+	for (const struct nicaff_nic *nic = nics; nic; nic = nic->next)
+		if (nic->network && listing_address(stock, nic->name) > address)
+			return true;
+	return !listing_has_nic(stock, name);
 }
 
 static const char *first_nic(const struct listing *listing)
@@ -33,14 +37,14 @@ static bool try_device(struct nicaff *ctx, const char *device,
 
 	if (nicaff_rank(ctx, device, &nics))
 		return false;
-	found = !is_left_out(stock, nics->name) &&
+	found = !is_left_out(stock, nics, nics->name) &&
 		strcmp(nics->name, first_nic(stock)) != 0;
 	if (found) {
 		snprintf(target->device, sizeof(target->device), "%s", device);
 		snprintf(target->nic, sizeof(target->nic), "%s", nics->name);
 		target->exact = true;
 		for (const struct nicaff_nic *nic = nics; nic; nic = nic->next)
-			if (nic->usable && is_left_out(stock, nic->name))
+			if (nic->network && is_left_out(stock, nics, nic->name))
 				target->exact = false;
 	}
 	nicaff_free(nics);

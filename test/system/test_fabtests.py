@@ -162,8 +162,11 @@ def test_auto_is_skipped_where_the_stock_order_is_right(derive, case):
 
 
 @pytest.mark.parametrize("case", ["manual", *AUTO_CASES])
-def test_a_nic_without_an_address_fails_no_case(derive, case):
-    PLAIN.run(derive(DGX1, with_nics(mlx5_3={"ip": False})), PROGRAM, "--test", case)
+@pytest.mark.parametrize("nic", ["mlx5_0", "mlx5_3"])
+@pytest.mark.parametrize("keys", [{"ip": False}, {"address": "2001:db8::1/64"}, {"up": False}],
+                         ids=["no-address", "ipv6", "down"])
+def test_one_unlike_nic_fails_no_case(derive, case, nic, keys):
+    PLAIN.run(derive(DGX1, with_nics(**{nic: keys})), PROGRAM, "--test", case)
 
 
 def test_rails_that_do_not_connect_fail_no_case(derive):
