@@ -75,7 +75,9 @@ def test_a_dead_bond_member_is_named(build):
 
 
 def test_a_bond_that_no_job_uses_is_a_note():
-    assert_only(check("management-bond-one-cable").notes, "bond-member-down", "eth1")
+    node = "management-bond-one-cable"
+    assert_only(check(node).notes, "bond-member-down", "eth1")
+    assert_only(findings(node, network="mlx5_bond_0"), "bond-member-down", "eth1")
 
 
 def test_a_bond_that_is_slower_than_its_members():

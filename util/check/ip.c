@@ -48,21 +48,23 @@ const struct check no_ip_address_check = {"no-ip-address", SEVERITY_FAULT,
 static void check_mtus(struct audit *audit)
 {
 	const struct machine *machine = audit->machine;
-	const struct nic *largest = NULL;
+	const char *example = "";
 	struct names smaller = {0};
+	unsigned int largest = 0;
 
 	for (size_t i = 0; i < machine->nic_count; i++) {
 		const struct nic *nic = audit->choices.nics[i];
 
-		if (nic_is_assigned(audit, nic) &&
-		    (!largest || nic->mtu > largest->mtu))
-			largest = nic;
+		if (nic_is_assigned(audit, nic) && nic->mtu > largest) {
+			largest = nic->mtu;
+			example = nic->name;
+		}
 	}
-	for (size_t i = 0; largest && i < machine->nic_count; i++) {
+	for (size_t i = 0; i < machine->nic_count; i++) {
 		const struct nic *nic = audit->choices.nics[i];
 
 		if (nic_is_assigned(audit, nic) && nic->mtu &&
-		    nic->mtu < largest->mtu)
+		    nic->mtu < largest)
 			names_add(&smaller, nic->name);
 	}
 
@@ -72,8 +74,8 @@ static void check_mtus(struct audit *audit)
 			    plan_has_rails_apart(&audit->automatic, NULL),
 			    "give their interfaces one MTU, with ip link set; "
 			    "the switch ports must carry it too",
-			    "the RDMA MTU of %s is %u, but less on %s",
-			    largest->name, largest->mtu, smaller.text);
+			    "the RDMA MTU of %s is %u, but less on %s", example,
+			    largest, smaller.text);
 }
 
 const struct check unequal_mtu_check = {"unequal-mtu", SEVERITY_FAULT,

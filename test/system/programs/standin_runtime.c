@@ -27,6 +27,8 @@ static int init(unsigned int flags)
 
 	puts("a runtime's chatter");
 	fflush(stdout);
+	if (!text)
+		return NO_DEVICE;
 	if (!strcmp(text, "hang"))
 		pause();
 	if (!strcmp(text, "crash"))
