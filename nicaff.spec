@@ -33,6 +33,7 @@ NVSHMEM to it.
 %package fabtests
 Summary:        Test of the nicaff plugin on a node's own NICs
 Requires:       %{name}%{?_isa} = %{version}-%{release}
+Requires:       %{name}-libs%{?_isa} = %{version}-%{release}
 Conflicts:      %{name}-utils < 0.3
 Conflicts:      fabtests
 
