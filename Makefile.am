@@ -24,7 +24,7 @@ EXTRA_DIST = autogen.sh debian docs nicaff.spec scripts \
 # They keep their places in the tree, so that their links work.
 nobase_dist_doc_DATA = CONTRIBUTING.md COPYING README.md \
 	docs/architecture.md docs/dgx-a100.svg docs/formats.md \
-	docs/performance.md docs/recipes.md \
+	docs/performance.md docs/recipes.md docs/rollout.md NEWS.md \
 	test/guest/README.md test/nodesim/README.md test/stacks/README.md \
 	man/fi_affinity.1 man/fi_nic_affinity_test.1 man/fi_verbs_affinity.7 \
 	man/nicaff.3

@@ -121,13 +121,19 @@ int snapshot_find_target(const struct snapshot *snapshot, const char *text,
 	struct sentence source =
 		text ? sentence("target") :
 		       setting_source(&config->settings, SETTING_DEVICE);
+	size_t earlier = reports->count;
+	int ret;
 
 	*target = config->target;
 	if (text)
 		target_parse(span_of(text), target);
-	return target_resolve(&snapshot->machine, &snapshot->process, target,
-			      sentence("%s \"%.80s\"", source.text,
-				       text ? text : config->target_text)
-				      .text,
-			      reports);
+	ret = target_resolve(&snapshot->machine, &snapshot->process, target,
+			     sentence("%s \"%.80s\"", source.text,
+				      text ? text : config->target_text)
+				     .text,
+			     reports);
+	if (ret && !text && reports->count > earlier)
+		reports->items[earlier].id =
+			setting_report_id(&config->settings, SETTING_DEVICE);
+	return ret;
 }

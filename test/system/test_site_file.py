@@ -53,6 +53,13 @@ def test_a_bad_line_gets_one_warning_for_the_node_and_the_rest_apply(build, site
     assert other.first == H100_NICS[7]
 
 
+def test_a_mistyped_device_gets_one_warning_and_drains_no_node(site):
+    path = site(TWO_LINES.replace("gpu:rank", "gpu:rnak"))
+    first, other = lists(PLAIN, H100, [{"LOCAL_RANK": 0}, {"LOCAL_RANK": 7}], site=path)
+    assert f"{path}:2: " in first.warning and other.first == "mlx5_0"
+    assert "note: bad-site-setting" in PLAIN.run(H100, "fi_affinity", "check", site=path).stdout
+
+
 def test_a_file_that_cannot_be_read_is_named_and_never_waited_for(site, tmp_path):
     os.mkfifo(tmp_path / "pipe")
     paths = [tmp_path / "absent", tmp_path, tmp_path / "pipe", site("\0\1"), site("#" * (2 << 20))]
