@@ -23,17 +23,28 @@ void affinity_start(struct affinity *affinity, const struct nic_kind *kind,
 struct offer {
 	const struct affinity *affinity;
 	const struct fi_info *list;
+	const struct nic *first; /* in the stock provider's order, or NULL */
 };
+
+static bool note_list(struct offer *offer, const struct fi_info *list,
+		      struct machine *machine)
+{
+	offer->first = NULL;
+	for (const struct fi_info *entry = list; entry && !offer->first;
+	     entry = entry->next)
+		offer->first = entry_nic(machine, entry);
+	return info_mark_not_in_provider(list, machine);
+}
 
 /* A caller's hints may have thinned its list, and must not shape the plan. */
 static void mark_not_in_provider(struct reader *reader, void *arg)
 {
-	const struct offer *offer = arg;
+	struct offer *offer = arg;
 	const struct fi_provider *stock = offer->affinity->stock;
 	struct fi_info *all = NULL;
 	int ret;
 
-	if (info_mark_not_in_provider(offer->list, reader->machine))
+	if (note_list(offer, offer->list, reader->machine))
 		return;
 	exit_outlast(&offer->affinity->exit);
 	ret = stock->getinfo(stock->fi_version, NULL, NULL, 0, NULL, &all);
@@ -42,7 +53,7 @@ static void mark_not_in_provider(struct reader *reader, void *arg)
 	/* A provider that fails has freed its list, and left the pointer. */
 	if (ret)
 		return;
-	info_mark_not_in_provider(all, reader->machine);
+	note_list(offer, all, reader->machine);
 	fi_freeinfo(all);
 }
 
@@ -137,7 +148,7 @@ static void log_stock_order(struct affinity *affinity, int err)
 static struct snapshot *decide(struct affinity *affinity,
 			       const struct fi_info *list)
 {
-	struct offer offer = {affinity, list};
+	struct offer offer = {.affinity = affinity, .list = list};
 	struct snapshot_request request = {
 		.mark_not_in_provider = mark_not_in_provider, .arg = &offer};
 	struct snapshot *snapshot;
@@ -145,7 +156,7 @@ static struct snapshot *decide(struct affinity *affinity,
 	int ret = cache_read(&affinity->cache, request, &snapshot);
 
 	if (!ret)
-		ret = decision_make(&decision, snapshot);
+		ret = decision_make(&decision, snapshot, offer.first);
 	if (ret) {
 		log_stock_order(affinity, ret);
 		cache_release(snapshot);

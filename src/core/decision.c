@@ -137,7 +137,21 @@ static int order_for_mpi(struct decision *decision, struct snapshot *snapshot)
 	return ret;
 }
 
-int decision_make(struct decision *decision, struct snapshot *snapshot)
+/*
+ * ofi_rxm cannot open a NIC that has no IP address in libfabric 1.17 and 2.0,
+ * though it can in 2.3.  A job that stock puts on another NIC must stay there.
+ */
+static bool would_break_rxm(const struct plan *plan,
+			    const struct nic *stocks_first)
+{
+	return FI_VERSION_LT(fi_version(), FI_VERSION(2, 3)) && stocks_first &&
+	       stocks_first->address > ADDRESS_NONE && plan->chosen &&
+	       plan->chosen->assigned_count && plan_spreads_ranks(plan) &&
+	       plan->chosen->candidates[0].nic->address == ADDRESS_NONE;
+}
+
+int decision_make(struct decision *decision, struct snapshot *snapshot,
+		  const struct nic *stocks_first)
 {
 	struct plan_input input = snapshot_input(snapshot);
 	struct target target;
@@ -152,6 +166,14 @@ int decision_make(struct decision *decision, struct snapshot *snapshot)
 	    !snapshot_find_target(snapshot, NULL, &target, &snapshot->reports))
 		ret = list_plan_make(&decision->plan, input,
 				     &snapshot->machine.rails);
+	if (!ret && would_break_rxm(&decision->plan, stocks_first)) {
+		plan_free(&decision->plan);
+		report_add(&snapshot->reports, REPORT_NO_ADDRESS,
+			   "give each of its NICs one, or use libfabric 2.3",
+			   "the job's network has no IP address, which this "
+			   "libfabric's ofi_rxm needs, so the NICs stay in "
+			   "stock order");
+	}
 	if (!ret)
 		ret = list_order_init(&snapshot->orders[CALLER_OTHER],
 				      input.machine, &decision->plan);

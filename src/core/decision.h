@@ -15,10 +15,11 @@ struct decision {
 };
 
 /*
- * Fills in the snapshot's orders.  Returns 0 or a resource error.  The caller
- * frees the decision either way.
+ * Fills in the snapshot's orders; stocks_first may be NULL.  Returns 0 or a
+ * resource error.  The caller frees the decision either way.
  */
-int decision_make(struct decision *decision, struct snapshot *snapshot);
+int decision_make(struct decision *decision, struct snapshot *snapshot,
+		  const struct nic *stocks_first);
 void decision_free(struct decision *decision);
 
 #endif

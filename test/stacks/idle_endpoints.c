@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 #include <sys/eventfd.h>
+#include <infiniband/ib.h>
 #include <rdma/rdma_cma.h>
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
@@ -74,7 +75,12 @@ int rdma_migrate_id(struct rdma_cm_id *id, struct rdma_event_channel *channel)
 
 int rdma_listen(struct rdma_cm_id *id, int backlog)
 {
-	id->route.addr.src_sin.sin_port = (in_port_t) getpid();
+	struct sockaddr_ib *ib = (void *) &id->route.addr.src_storage;
+
+	if (ib->sib_family == AF_IB)
+		ib->sib_sid |= htobe64((uint16_t) getpid());
+	else
+		id->route.addr.src_sin.sin_port = (in_port_t) getpid();
 	return 0;
 }
 

@@ -58,6 +58,11 @@ def without(kind):
     return lambda node: node.update(devices=[d for d in node["devices"] if d["kind"] != kind])
 
 
+def with_first_nic(name):
+    """Verbs lists it before the others."""
+    return lambda node: node["devices"].sort(key=lambda device: device.get("name") != name)
+
+
 def with_virtual_functions(node):
     """Each NIC gets two, named as in mlx5_0v1, and verbs lists them after the others."""
     for nic in [device for device in node["devices"] if device["kind"] == "nic"]:

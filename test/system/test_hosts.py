@@ -57,9 +57,11 @@ def test_a_signal_handler_may_exit_while_its_thread_is_in_the_plugin(libfabric):
          device=f"pci:{GPU7}", LD_LIBRARY_PATH=libfabric, status=128 + signal.SIGTERM)
 
 
-@pytest.mark.parametrize("how", ["linger", "join"])
-def test_another_thread_may_exit_during_the_first_call(libfabric, how):
-    assert call(PLAIN, DGX1, "start", f"stall list {GPU7} mlx5_1", f"resume-at-exit {how}",
+@pytest.mark.parametrize("hints, how", [("want-domain", "linger"), ("want-domain", "join"),
+                                        ("want-domain mlx5_1", "linger")])
+def test_another_thread_may_exit_during_the_first_call(libfabric, hints, how):
+    """Hints that thin the list make the plugin ask the stock provider again."""
+    assert call(PLAIN, DGX1, "start", hints, f"stall list {GPU7} mlx5_1", f"resume-at-exit {how}",
                 policy="manual", device=f"pci:{GPU7}", LD_LIBRARY_PATH=libfabric) == []
 
 

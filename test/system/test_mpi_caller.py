@@ -3,8 +3,8 @@ import os
 
 import pytest
 
-from harness import PLAIN, TSAN, load_node
-from machines import DUAL_PORT, H100, H100_NICS
+from harness import PLAIN, TSAN, libfabric_version, load_node
+from machines import DUAL_PORT, H100, H100_NICS, with_first_nic
 from probe import (VERBS_ALONE, answers_of, call, firsts, in_child, library, program, run,
                    stock_list)
 
@@ -102,6 +102,17 @@ def test_standing_aside_gives_every_rank_and_caller_one_whole_list(libfabric):
     answers = mpi_lists(cases, "list", node=TWO_FABRICS, LD_LIBRARY_PATH=libfabric)
     assert all(answer.entries == answers[0].entries for answer in answers)
     assert answers[0].is_reordering_of(stock_list(PLAIN, TWO_FABRICS, LD_LIBRARY_PATH=libfabric))
+
+
+def test_no_caller_is_moved_to_a_network_that_ofi_rxm_cannot_open(derive, libfabric):
+    node = derive("h100-ib-without-ipoib", with_first_nic("mlx5_1"))
+    own, mpi = mpi_lists([{RANK: 0}], "list", node=node, LD_LIBRARY_PATH=libfabric)
+    if libfabric_version(libfabric) >= (2, 3):
+        assert own.first == mpi.first == "mlx5_0"
+    else:
+        assert own.entries == mpi.entries == stock_list(
+            PLAIN, node, LD_LIBRARY_PATH=libfabric).entries
+        assert "no IP address" in own.warning
 
 
 class TestARankOnAnotherSocketThanItsGpu:
