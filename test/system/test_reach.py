@@ -65,7 +65,7 @@ class Run:
 def reach(programs, tmp_path):
     def run(nodes, build=PLAIN, expected=None, seconds=AMPLE, as_json=True):
         request = {"folder": str(tmp_path), "seconds": seconds, "json": as_json, "nodes": nodes,
-                   "expected": expected or [node["name"] for node in nodes]}
+                   "expected": dict.fromkeys(expected or [node["name"] for node in nodes])}
         done = subprocess.run([programs(build)], input=json.dumps(request), capture_output=True,
                               text=True, timeout=5 * AMPLE, check=True)
         ends = [line.split() for line in done.stderr.splitlines()]
@@ -101,7 +101,7 @@ def test_many_faults_of_1000_nodes_fit_a_screen(reach):
         for nic in nodes[number + 10]["nics"][rail:rail + 2]:
             nic["address"][1] = NOTHING
         nodes[number + 12]["name"] = nodes[number + 13]["name"]
-    done = reach(nodes, as_json=False)
+    done = reach(nodes, expected=[node["name"] for node in cluster(1000)], as_json=False)
     assert done.statuses == [1] * 1000
     assert_fits_a_screen(done.stdout)
     assert len([line for line in done.stdout.splitlines()[1:-1] if line[0] != " "]) == 7
@@ -146,7 +146,7 @@ def test_a_rail_in_two_halves_fails_at_both_ends_of_each_break(reach):
 
 
 def test_two_tasks_on_one_node_prove_nothing(reach, build):
-    done = reach(cluster(1) * 2, build)
+    done = reach(cluster(1) * 2, build, ["n0000", "n0001"])
     assert (done.statuses, done.findings()) == ([1, 1], [("repeated-node", "n0000", None)])
 
 
@@ -187,7 +187,7 @@ def while_it_waits(folder, run, act):
 
 
 def test_a_lone_node_says_who_is_missing(build, tmp_path):
-    done = command(build, tmp_path / "new", "--nodes", "n[1-3]", "--timeout", 1)
+    done = command(build, tmp_path / "new", "--nodes", "n[1-3]\nn2", "--timeout", 1)
     assert done.stdout.startswith("failed: tried 8 rails on n1\nNodes never came")
     assert "\n  n[2-3]\n" in done.stdout
     assert_fits_a_screen(done.stdout)
@@ -195,7 +195,15 @@ def test_a_lone_node_says_who_is_missing(build, tmp_path):
 
 
 def test_a_count_cannot_name_them(tmp_path):
-    assert "2 of 3; --nodes LIST" in command(PLAIN, tmp_path, "--nodes=3", "--timeout=1s").stdout
+    assert "2 of 3; a host list" in command(PLAIN, tmp_path, "--nodes=3", "--timeout=1s").stdout
+
+
+def test_a_node_without_nics_still_comes(build, derive, tmp_path):
+    def remove_nics(node):
+        node["devices"] = [device for device in node["devices"] if device["kind"] != "nic"]
+
+    done = command(build, tmp_path, "--nodes=2", "--timeout=1", node=derive(H100, remove_nics))
+    assert "\n  n1: has none\n" in done.stdout
 
 
 @pytest.mark.parametrize("folder, cause", [

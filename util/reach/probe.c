@@ -12,7 +12,7 @@
 #include "base/array.h"
 #include "common/fatal.h"
 #include "common/libfabric.h"
-#include "core/entry.h"
+#include "core/core.h"
 #include "reach/endpoint.h"
 #include "reach/probe.h"
 #include "reach/wait.h"

@@ -7,6 +7,7 @@
 #include "common/choices.h"
 #include "common/commands.h"
 #include "common/hostlist.h"
+#include "common/json.h"
 #include "common/libfabric.h"
 #include "common/text.h"
 #include "reach/run.h"
@@ -15,9 +16,24 @@
 #define MAX_SECONDS 3600
 #define MAX_NODES 100000
 
-static void parse_nodes(struct reach_request *request, const char *text)
+/* Some launchers' lists name a node once for each task. */
+static json_t *parse_names(const char *text)
 {
 	const char *error;
+	json_t *list = hostlist_expand(text, &error), *names;
+
+	if (!list)
+		errx(EXIT_USAGE, "--nodes %s", error);
+	names = need_memory(json_object());
+	for (size_t i = 0; i < json_array_size(list); i++)
+		json_entry(names, json_string_value(json_array_get(list, i)),
+			   json_true());
+	json_decref(list);
+	return names;
+}
+
+static void parse_nodes(struct reach_request *request, const char *text)
+{
 	int count;
 
 	if (!text)
@@ -27,10 +43,8 @@ static void parse_nodes(struct reach_request *request, const char *text)
 		if (span_to_int(span_trim(span_of(text)), &count))
 			request->node_count = (size_t) count;
 	} else {
-		request->node_names = hostlist_expand(text, &error);
-		if (!request->node_names)
-			errx(EXIT_USAGE, "--nodes %s", error);
-		request->node_count = json_array_size(request->node_names);
+		request->node_names = parse_names(text);
+		request->node_count = json_object_size(request->node_names);
 	}
 	if (request->node_count < 2 || request->node_count > MAX_NODES)
 		errx(EXIT_USAGE,

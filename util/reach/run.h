@@ -8,7 +8,7 @@
 
 struct reach_request {
 	size_t node_count;
-	json_t *node_names; /* or NULL */
+	json_t *node_names; /* as the keys of an object; or NULL */
 	double seconds;	    /* for the meeting, and again for the probe */
 	bool json;
 	const char *variable; /* the one for the rails */

@@ -26,38 +26,38 @@ void verdict_add(struct verdict *verdict, enum cause cause, const char *node,
 	copy_printable(finding->detail.text, sizeof(finding->detail), detail);
 }
 
-void verdict_judge_absence(struct verdict *verdict, const struct node *nodes,
-			   size_t count, const json_t *expected_names)
+/* Either name may have a domain that the other lacks. */
+static size_t name_the_absent(struct verdict *verdict, const struct node *nodes,
+			      size_t count, json_t *expected_names)
 {
-	json_t *present;
+	json_t *present = need_memory(json_object()), *unused;
+	size_t before = verdict->finding_count;
+	const char *name;
 
-	if (count >= verdict->expected)
-		return;
-	if (!expected_names) {
-		verdict_add(verdict, CAUSE_ABSENT, NULL, NULL,
-			    sentence("%zu of %zu; --nodes LIST would name them",
-				     verdict->expected - count,
-				     verdict->expected)
-				    .text);
-		return;
-	}
-
-	/* Either name may have a domain that the other lacks. */
-	present = need_memory(json_object());
 	for (size_t i = 0; i < count; i++)
 		json_object_setn_new_nocheck(present, nodes[i].name,
 					     strcspn(nodes[i].name, "."),
 					     json_true());
-	for (size_t i = 0; i < verdict->expected; i++) {
-		const char *name =
-			json_string_value(json_array_get(expected_names, i));
-
+	json_object_foreach(expected_names, name, unused) {
 		if (!json_object_getn(present, name, strcspn(name, ".")))
 			verdict_add(verdict, CAUSE_ABSENT, name, NULL, NULL);
 	}
 	json_decref(present);
-	if (verdict_outcome(verdict) != OUTCOME_FAILED)
-		verdict_judge_absence(verdict, nodes, count, NULL);
+	return verdict->finding_count - before;
+}
+
+void verdict_judge_absence(struct verdict *verdict, const struct node *nodes,
+			   size_t count, json_t *expected_names)
+{
+	if (count < verdict->expected &&
+	    !name_the_absent(verdict, nodes, count, expected_names))
+		verdict_add(verdict, CAUSE_ABSENT, NULL, NULL,
+			    sentence("%zu of %zu%s", verdict->expected - count,
+				     verdict->expected,
+				     expected_names ? "" :
+						      "; a host list in "
+						      "--nodes would name them")
+				    .text);
 }
 
 /* The value with the most votes, but never 0; on a tie, the larger. */
@@ -92,16 +92,19 @@ static const char *nic_lacking(const struct node *node,
 static void add_other_nics(struct verdict *verdict, const struct node *node,
 			   const struct node *usual)
 {
+	bool lacks = usual && node->rails < usual->rails;
+
 	if (!usual)
 		verdict_add(verdict, CAUSE_OTHER_NICS, node->name, NULL,
 			    "has none");
 	else
-		verdict_add(
-			verdict, CAUSE_OTHER_NICS, node->name,
-			node->rails < usual->rails ? nic_lacking(node, usual) :
-						     nic_lacking(usual, node),
-			sentence("has %zu, not %zu", node->rails, usual->rails)
-				.text);
+		verdict_add(verdict, CAUSE_OTHER_NICS, node->name,
+			    lacks ? nic_lacking(node, usual) :
+				    nic_lacking(usual, node),
+			    sentence("%s; the node has %zu, not %zu",
+				     lacks ? "down or absent" : "extra",
+				     node->rails, usual->rails)
+				    .text);
 }
 
 static void judge_nics(struct verdict *verdict, struct node *const *ring)

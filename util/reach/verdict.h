@@ -53,7 +53,7 @@ void verdict_add(struct verdict *verdict, enum cause cause, const char *node,
 
 /* Who of those expected has not come.  Without names, only how many. */
 void verdict_judge_absence(struct verdict *verdict, const struct node *nodes,
-			   size_t count, const json_t *expected_names);
+			   size_t count, json_t *expected_names);
 
 /*
  * Judges what the nodes say of themselves, and links those that are alike into

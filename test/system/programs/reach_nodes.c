@@ -99,7 +99,7 @@ int main(void)
 		errx(2, "bad input");
 	request.json = json;
 	request.node_names = expected;
-	request.node_count = json_array_size(expected);
+	request.node_count = json_object_size(expected);
 	files_read = json_object();
 	for (size_t i = 0; i < json_array_size(nodes); i++) {
 		pid_t child = fork();
