@@ -119,9 +119,10 @@ def test_pingpong_takes_the_first_nic_without_the_plugin(guest, endpoint):
 # MPI
 
 # Beside the site file, each MPI must be told to use libfabric's verbs provider.  NOLOCAL keeps
-# MPICH's ranks, which here share a node, from using shared memory.
+# MPICH's ranks, which here share a node, from using shared memory.  By core, each rank
+# is bound to its GPU's socket.
 LAUNCHERS = {
-    "openmpi": "mpirun.openmpi --allow-run-as-root --mca pml cm --mca mtl ofi",
+    "openmpi": "mpirun.openmpi --allow-run-as-root --mca pml cm --mca mtl ofi --map-by core",
     "mpich": "MPIR_CVAR_CH4_NETMOD=ofi FI_PROVIDER=verbs MPIR_CVAR_NOLOCAL=1 "
              f"'{MPICH}/bin/mpiexec'",
 }
@@ -148,6 +149,12 @@ def test_ranks_miss_their_nics_without_the_plugin(guest, programs, site, mpi):
     assert nics_of_ranks(guest, programs, mpi, **site, **NO_PLUGIN) != OWN_NICS
 
 
+def test_ranks_without_a_gpu_runtime_stay_on_their_sockets(guest, programs, site):
+    launcher = LAUNCHERS["openmpi"].replace("core", "socket")
+    nics = carriers_in(guest.run(f"{launcher} -n 4 '{programs}/openmpi'", **site).stdout)
+    assert (set(nics[0::2]), set(nics[1::2])) == (set(OWN_NICS[:2]), set(OWN_NICS[2:]))
+
+
 def test_open_mpi_warns_of_a_nic_without_an_address_and_avoids_it(guest, programs, site):
     bare = "rxe_nic3"
     with without_addresses(guest, [bare]):
@@ -162,7 +169,7 @@ def test_open_mpi_warns_of_a_nic_without_an_address_and_avoids_it(guest, program
 
 MULTIRAIL_PACKETS = 6 * PACKETS_PER_MIB
 
-# GPU 0's rails, best first.  The bond is no better than rxe_nic0, as both are PCIe-bound.
+# GPU 0's rails, best first.  The bond is beside no GPU, and so counts only where it is named.
 RAILS = ["rxe_nic2", "rxe_nic0", BOND]
 
 # The library alone must do the work.
@@ -201,7 +208,7 @@ def test_the_example_uses_two_nics_when_asked(guest, programs):
 
 
 def test_the_example_gives_the_bond_a_double_share(guest, programs):
-    sent = multirail(guest, programs, 3)
+    sent = multirail(guest, programs, 3, network=",".join(RAILS))
     assert set(sent) == set(RAILS)
     assert_shares(sent, dict(zip(RAILS, [1, 1, 2])))
 
@@ -282,7 +289,7 @@ def test_check_finds_the_guest_healthy(guest, site):
 
 
 def test_check_names_a_dead_member(guest, dead_member):
-    report = guest.run("fi_affinity check", status=1).stdout
+    report = guest.run(f"fi_affinity check --network {BOND}", status=1).stdout
     assert "nic5" in report
     assert "nic4" not in report
 
@@ -300,7 +307,7 @@ def test_show_matches_the_machine(guest):
     }
 
 
-@pytest.mark.parametrize("gpu, nearest", [(0, RAILS), (3, ["rxe_nic1", "rxe_nic3"])])
+@pytest.mark.parametrize("gpu, nearest", [(0, RAILS[:2]), (3, ["rxe_nic1", "rxe_nic3"])])
 def test_explain_ranks_the_gpus_switch_and_then_its_socket(guest, gpu, nearest):
     ranking = json.loads(guest.run(f"fi_affinity explain --json {gpu}").stdout)["ranking"]
     assert [place["nic"] for place in ranking[:len(nearest)]] == nearest
