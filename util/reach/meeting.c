@@ -18,6 +18,8 @@
 
 #define FILE_PREFIX "reach."
 #define COMMON_FILE FILE_PREFIX "token"
+#define STEP_START "start"
+#define STEP_LOST "lost"
 #define MAX_LETTER_MIB 1
 
 static int fail(const struct meeting *meeting, const char *verb, int error)
@@ -45,11 +47,10 @@ struct sentence meeting_file_name(const struct meeting *meeting,
 			id->text);
 }
 
-/* Of one of this node's own letters. */
-static char *letter_path(const struct meeting *meeting, const char *step)
+static char *letter_path(const struct meeting *meeting,
+			 const struct meeting_id *id, const char *step)
 {
-	return path_of(meeting,
-		       meeting_file_name(meeting, &meeting->id, step).text);
+	return path_of(meeting, meeting_file_name(meeting, id, step).text);
 }
 
 int meeting_complain_of(const struct meeting *meeting, const char *name)
@@ -163,8 +164,8 @@ static bool move_hello(struct meeting *meeting, struct meeting_id token)
 	bool done;
 
 	moved.token = token;
-	from = letter_path(meeting, STEP_HELLO);
-	to = letter_path(&moved, STEP_HELLO);
+	from = letter_path(meeting, &meeting->id, STEP_HELLO);
+	to = letter_path(&moved, &meeting->id, STEP_HELLO);
 	done = !rename(from, to);
 	if (done)
 		meeting->token = token;
@@ -218,13 +219,22 @@ static int list_members(struct meeting *meeting)
 	return 0;
 }
 
-static bool has_letter(const struct meeting *meeting, const char *step)
+static bool has_started(const struct meeting *meeting)
 {
-	char *path = letter_path(meeting, step);
+	char *path = letter_path(meeting, &meeting->token, STEP_START);
 	bool found = !access(path, F_OK);
 
 	free(path);
 	return found;
+}
+
+int meeting_start(const struct meeting *meeting)
+{
+	json_t *empty = need_memory(json_object());
+	int ret = meeting_send(meeting, &meeting->token, STEP_START, empty);
+
+	json_decref(empty);
+	return ret;
 }
 
 static int arrive(struct meeting *meeting, const char *name,
@@ -241,7 +251,7 @@ static int arrive(struct meeting *meeting, const char *name,
 }
 
 int meeting_join(struct meeting *meeting, const char *name, json_t *hello,
-		 const char *next_step, size_t count, double seconds)
+		 size_t count, double seconds)
 {
 	struct wait wait = wait_start(seconds);
 	int ret = arrive(meeting, name, hello);
@@ -257,7 +267,7 @@ int meeting_join(struct meeting *meeting, const char *name, json_t *hello,
 	while (ret >= 0) {
 		if (ret)
 			wait_extend(&wait, 2 * seconds);
-		if (has_letter(meeting, next_step) ||
+		if (has_started(meeting) ||
 		    !wait_more(&wait, "waiting for %zu nodes", count))
 			return 0;
 		ret = follow_reporter(meeting);
@@ -267,9 +277,7 @@ int meeting_join(struct meeting *meeting, const char *name, json_t *hello,
 
 bool meeting_take_over(const struct meeting *meeting)
 {
-	char *path = path_of(
-		meeting,
-		meeting_file_name(meeting, &meeting->token, "lost").text);
+	char *path = letter_path(meeting, &meeting->token, STEP_LOST);
 	int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
 	bool first = fd >= 0 || errno != EEXIST;
 
@@ -281,7 +289,11 @@ bool meeting_take_over(const struct meeting *meeting)
 
 void meeting_close(struct meeting *meeting)
 {
-	if (meeting_is_reporter(meeting))
+	if (meeting_is_reporter(meeting)) {
 		remove_file(meeting, COMMON_FILE);
+		remove_file(meeting, meeting_file_name(meeting, &meeting->token,
+						       STEP_START)
+					     .text);
+	}
 	free(meeting->members);
 }

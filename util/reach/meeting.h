@@ -44,11 +44,14 @@ int meeting_open(struct meeting *meeting, const char *folder);
 
 /*
  * Leaves the hello for the reporter.  The reporter returns when count nodes
- * have come, or after the seconds.  Any other returns when its letter of the
- * next step is there, or after twice as long.  Says what is wrong.
+ * have come, or after the seconds.  Any other returns after meeting_start(),
+ * or after twice as long.  Says what is wrong.
  */
 int meeting_join(struct meeting *meeting, const char *name, json_t *hello,
-		 const char *next_step, size_t count, double seconds);
+		 size_t count, double seconds);
+
+/* Lets all go on together, however long their letters took to write. */
+int meeting_start(const struct meeting *meeting);
 
 bool meeting_is_reporter(const struct meeting *meeting);
 

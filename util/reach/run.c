@@ -75,7 +75,7 @@ static int form_ring(struct run *run)
 	for (size_t i = 0; i < count && !ret; i++)
 		ret = send_new(run, &meeting->members[i], STEP_SIDES,
 			       sides_to_json(&run->nodes[i]));
-	return ret;
+	return ret ? ret : meeting_start(meeting);
 }
 
 /* Returns whether the member's letter has come. */
@@ -86,7 +86,8 @@ static bool take_arrivals(struct run *run, size_t member)
 	if (meeting_receive(run->meeting, &run->meeting->members[member],
 			    STEP_ARRIVALS, &letter))
 		return false;
-	if (!node_set_arrivals(&run->nodes[member],
+	if (run->nodes[member].sides[SIDE_SELF] &&
+	    !node_set_arrivals(&run->nodes[member],
 			       json_string_value(json_array_get(letter, 0))))
 		add_damaged(run, member, STEP_ARRIVALS);
 	json_decref(letter);
@@ -102,7 +103,7 @@ static void gather_arrivals(struct run *run, const struct wait *wait)
 	do {
 		left = 0;
 		for (size_t i = 0; i < count; i++) {
-			done[i] = done[i] || !run->nodes[i].sides[SIDE_SELF] ||
+			done[i] = done[i] || !*run->nodes[i].name ||
 				  take_arrivals(run, i);
 			left += !done[i];
 		}
@@ -203,11 +204,11 @@ static int probe_and_report(struct run *run, struct node *self,
 	struct wait for_status = wait_start(3 * seconds);
 	int ret = take_sides(run, self);
 
-	if (!ret && self->sides[SIDE_SELF]) {
+	if (!ret && self->sides[SIDE_SELF])
 		probe_run(probe, &meeting->token, seconds);
+	if (!ret)
 		ret = send_new(run, &meeting->id, STEP_ARRIVALS,
-			       json_pack("[s]", self->arrivals));
-	}
+			       json_pack("[s?]", self->arrivals));
 	if (!ret && meeting_is_reporter(meeting))
 		ret = conclude(run, &for_arrivals);
 	return ret ? ret : take_status(run, &for_status);
@@ -222,8 +223,8 @@ int reach_run(const struct reach_request *request, struct meeting *meeting,
 	json_t *hello = node_to_json(self);
 	int ret;
 
-	ret = meeting_join(meeting, self->name, hello, STEP_SIDES,
-			   request->node_count, request->seconds);
+	ret = meeting_join(meeting, self->name, hello, request->node_count,
+			   request->seconds);
 	json_decref(hello);
 	if (!ret && meeting_is_reporter(meeting))
 		ret = form_ring(&run);
