@@ -10,7 +10,7 @@
 
 /* For the findings: what a screen of 24 has beside the report's other lines. */
 #define MAX_LINES 20
-#define MAX_HOSTLIST 36
+#define MAX_COLUMNS 80
 
 static const char *const outcome_names[] = {
 	[OUTCOME_CONNECTED] = "connected",
@@ -83,37 +83,40 @@ static void sort_findings(struct verdict *verdict)
 		      sizeof(*verdict->findings), by_row_and_node);
 }
 
-/* Returns whether every name is shown. */
-static bool print_hostlist(const char *const *names, size_t count)
+/* Prints the names that fit between two texts.  Returns whether that is all. */
+static bool print_names(const char *before, const char *const *names,
+			size_t count, const char *after)
 {
-	size_t shown = count;
-	char *text = hostlist_fold(names, shown);
+	for (size_t shown = count;; shown /= 2) {
+		struct sentence more = sentence(" and %zu more", count - shown);
+		const char *rest = shown < count ? more.text : "";
+		char *list = hostlist_fold(names, shown);
+		bool done = shown == 1 || strlen(before) + strlen(list) +
+							  strlen(rest) +
+							  strlen(after) <=
+						  MAX_COLUMNS;
 
-	while (shown > 1 && strlen(text) > MAX_HOSTLIST) {
-		free(text);
-		shown /= 2;
-		text = hostlist_fold(names, shown);
+		if (done)
+			printf("%s%s%s%s\n", before, list, rest, after);
+		free(list);
+		if (done)
+			return shown == count;
 	}
-	fputs(text, stdout);
-	if (shown < count)
-		printf(" and %zu more", count - shown);
-	free(text);
-	return shown == count;
 }
 
 static bool print_row(const struct reach_finding *first, size_t count)
 {
+	struct sentence after =
+		sentence("%s%s%s%s", *first->nic ? " " : "", first->nic,
+			 *first->node && *first->detail.text ? ": " : "",
+			 first->detail.text);
 	const char **names;
 	bool whole;
 
 	need_memory(ARRAY_NEW(names, count));
 	for (size_t i = 0; i < count; i++)
 		names[i] = first[i].node;
-	fputs("  ", stdout);
-	whole = !*first->node || print_hostlist(names, count);
-	printf("%s%s%s%s\n", *first->nic ? " " : "", first->nic,
-	       *first->node && *first->detail.text ? ": " : "",
-	       first->detail.text);
+	whole = print_names("  ", names, count, after.text);
 	free(names);
 	return whole;
 }
@@ -147,13 +150,14 @@ void reach_report_text(struct verdict *verdict, const char *variable)
 	enum outcome outcome = verdict_outcome(verdict);
 
 	sort_findings(verdict);
-	fputs(outcome_names[outcome], stdout);
-	if (verdict->node_count) {
-		printf(": tried %zu rail%s on ", verdict->rails,
-		       verdict->rails == 1 ? "" : "s");
-		print_hostlist(verdict->names, verdict->node_count);
-	}
-	putchar('\n');
+	if (verdict->node_count)
+		print_names(sentence("%s: tried %zu rail%s on ",
+				     outcome_names[outcome], verdict->rails,
+				     verdict->rails == 1 ? "" : "s")
+				    .text,
+			    verdict->names, verdict->node_count, "");
+	else
+		puts(outcome_names[outcome]);
 	print_findings(verdict);
 	if (outcome != OUTCOME_FAILED)
 		printf("%s. For the site file:\n  %s=%s\n",
