@@ -18,32 +18,43 @@ struct call_site {
 	enum caller caller;
 };
 
-/* Each is written once, so that neither threads nor fork() need a lock. */
-static struct {
+/* A hash table.  Each row is written once, so no thread or fork needs a lock.
+ */
+static struct row {
 	struct call_site site;
-	atomic_bool ready;
-} known[128];
-static atomic_size_t known_count;
+	atomic_bool taken, ready;
+} rows[128];
+
+static struct row *row_for(const void *return_address, size_t attempt)
+{
+	return &rows[((uintptr_t) return_address + attempt) % ARRAY_SIZE(rows)];
+}
 
 static const struct call_site *find_site(const void *return_address)
 {
-	for (size_t i = 0; i < known_count && i < ARRAY_SIZE(known); i++)
-		if (known[i].ready &&
-		    known[i].site.return_address == return_address)
-			return &known[i].site;
+	for (size_t i = 0; i < ARRAY_SIZE(rows); i++) {
+		const struct row *row = row_for(return_address, i);
+
+		if (!row->taken)
+			break;
+		if (row->ready && row->site.return_address == return_address)
+			return &row->site;
+	}
 	return NULL;
 }
 
 static void note_site(struct call_site site)
 {
-	size_t index;
-
 	if (find_site(site.return_address))
 		return;
-	index = known_count++;
-	if (index < ARRAY_SIZE(known)) {
-		known[index].site = site;
-		known[index].ready = true;
+	for (size_t i = 0; i < ARRAY_SIZE(rows); i++) {
+		struct row *row = row_for(site.return_address, i);
+
+		if (!atomic_exchange(&row->taken, true)) {
+			row->site = site;
+			row->ready = true;
+			return;
+		}
 	}
 }
 

@@ -47,7 +47,7 @@ bool stderr_is_genuine(void)
 		return false;
 
 	/* A host may well send its messages to a pipe or a terminal later. */
-	return S_ISFIFO(now.st_mode) || S_ISCHR(now.st_mode) ||
+	return S_ISFIFO(now.st_mode) || isatty(STDERR_FILENO) ||
 	       are_same(&now, &first) ||
 	       (!fstat(STDOUT_FILENO, &output) && are_same(&now, &output));
 }
