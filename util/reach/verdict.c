@@ -111,7 +111,7 @@ static void judge_nics(struct verdict *verdict, struct node *const *ring)
 {
 	size_t *votes, usual;
 
-	need_memory(ARRAY_NEW(votes, MAX_MTU));
+	need_memory(ARRAY_NEW(votes, MAX_MTU + 1));
 	for (size_t i = 0; i < verdict->node_count; i++)
 		for (size_t rail = 0; rail < verdict->rails; rail++)
 			votes[MIN(ring[i]->nics[rail].mtu, MAX_MTU)]++;
