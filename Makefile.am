@@ -19,12 +19,13 @@ TESTS =
 CLEANFILES =
 EXTRA_DIST = autogen.sh debian docs nicaff.spec scripts \
 	test/check-links test/conftest.py test/harness.py test/pytest.ini \
-	test/captures test/expected test/guest test/nodes test/nodesim test/stacks test/system
+	test/captures test/expected test/guest test/nodes test/nodesim \
+	test/stacks test/system
 
 # They keep their places in the tree, so that their links work.
-nobase_dist_doc_DATA = CONTRIBUTING.md COPYING README.md \
+nobase_dist_doc_DATA = CONTRIBUTING.md COPYING NEWS.md README.md \
 	docs/architecture.md docs/dgx-a100.svg docs/formats.md \
-	docs/performance.md docs/recipes.md docs/rollout.md NEWS.md \
+	docs/performance.md docs/recipes.md docs/rollout.md \
 	test/guest/README.md test/nodesim/README.md test/stacks/README.md \
 	man/fi_affinity.1 man/fi_nic_affinity_test.1 man/fi_verbs_affinity.7 \
 	man/nicaff.3

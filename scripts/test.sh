@@ -3,8 +3,8 @@
 #
 # Usage: scripts/test.sh [--guest] [--stacks] [PYTEST OPTION...]
 #   --guest   also runs the tests on a real kernel, in QEMU
-#   --stacks  also runs those with Slurm, torchrun, Open MPI 5, UCX and
-#             Intel MPI
+#   --stacks  also runs those with Slurm, torchrun, Open MPI, MPICH, UCX,
+#             Intel MPI and NCCL
 #
 # NICAFF_BUILD names the build directory (build).  NICAFF_LIBFABRICS lists
 # further libfabric versions to test, as library directories joined by colons.
@@ -15,14 +15,14 @@ cd "$(dirname "$0")/.."
 . scripts/common.sh
 
 suites=(test/system)
-guest_packages=(qemu-system-x86 busybox-static iproute2 kmod cpio
-	ibverbs-providers)
+guest_packages=(qemu-system-x86 busybox-static kmod cpio ibverbs-providers
+	openmpi-bin libopenmpi-dev)
 need "${build_packages[@]}" "${simulator_packages[@]}" g++ libcmocka-dev \
-	python3-pytest python3-pytest-xdist hwloc strace valgrind graphviz
+	python3-pytest python3-pytest-xdist hwloc strace valgrind graphviz iproute2
 while (($#)); do
 	case $1 in
 	--guest)
-		need "${guest_packages[@]}" openmpi-bin libopenmpi-dev
+		need "${guest_packages[@]}"
 		;;
 	--stacks)
 		need "${guest_packages[@]}"
