@@ -77,12 +77,33 @@ static bool next_word(struct span *cell, struct span *word)
 	return true;
 }
 
-static int parse_line(struct map *map, struct span text, unsigned int number)
+/* The column of a header's cell such as "GPU" or "GPU index"; else as before.
+ */
+static size_t find_gpu_column(struct span line, size_t before)
+{
+	size_t found = before, column;
+
+	for (column = 0; line.len; column++) {
+		struct span cell = take_cell(&line), word;
+		struct target device;
+
+		if (!next_word(&cell, &word))
+			continue;
+		if (map_parse_device(word, &device))
+			return before;
+		if (span_is(word, "gpu") && found == before)
+			found = column;
+	}
+	return column > 1 ? found : before;
+}
+
+static int parse_line(struct map *map, struct span text, unsigned int number,
+		      size_t gpu_column)
 {
 	struct map_line *line;
 	size_t first = map->word_count;
 
-	while (text.len) {
+	for (size_t column = 0; text.len; column++) {
 		struct span cell = take_cell(&text), next;
 
 		for (bool starts = true; next_word(&cell, &next);
@@ -93,7 +114,8 @@ static int parse_line(struct map *map, struct span text, unsigned int number)
 
 			if (!word)
 				return -FI_ENOMEM;
-			*word = (struct map_word){next, starts};
+			*word = (struct map_word){next, starts,
+						  column == gpu_column};
 			if (map_parse_device(next, &device))
 				map->needs |= target_needs(&device);
 		}
@@ -113,12 +135,17 @@ int map_parse(struct map *map, struct file_text *text)
 	static const char *const separators[] = {"-->", "->", "=>", "\u2192"};
 	int ret = text_clean(text);
 	struct span rest = {text->data, text->len};
+	size_t gpu_column = SIZE_MAX;
 
 	for (size_t i = 0; !ret && i < ARRAY_SIZE(separators); i++)
 		text_blank(text, separators[i]);
 
-	for (unsigned int number = 1; !ret && rest.len; number++)
-		ret = parse_line(map, span_take_line(&rest), number);
+	for (unsigned int number = 1; !ret && rest.len; number++) {
+		struct span line = span_take_line(&rest);
+
+		gpu_column = find_gpu_column(line, gpu_column);
+		ret = parse_line(map, line, number, gpu_column);
+	}
 	return ret;
 }
 

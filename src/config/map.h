@@ -8,9 +8,13 @@
 
 #define NIC_NAME_REMEDY "use a name that fi_affinity or ibv_devices shows"
 
+/* A file that is no map at all must not flood the job's output. */
+#define MAP_MAX_REPORTS 20
+
 struct map_word {
 	struct span text;
-	bool starts_cell; /* as a spreadsheet would see the line */
+	bool starts_cell;  /* as a spreadsheet would see the line */
+	bool is_under_gpu; /* the heading of its column */
 };
 
 struct map_line {

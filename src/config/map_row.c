@@ -10,6 +10,7 @@ enum evidence {
 	NO_DEVICE,
 	NICS_ADDRESS, /* first on the line: the target may be a NIC itself */
 	BARE_NUMBER,  /* "3", "GPU3": so may a NUMA node or a host be written */
+	HEADED_NUMBER,
 	OTHER_ADDRESS,
 	GPU_NUMBER,
 	GPU_UUID,
@@ -65,14 +66,24 @@ static enum evidence evidence_of(const struct row_reader *reader,
 		return OTHER_ADDRESS;
 	if (device->kind == TARGET_GPU_UUID)
 		return GPU_UUID;
-	return memchr(word->text.text, ':', word->text.len) ? GPU_NUMBER :
-							      BARE_NUMBER;
+	if (memchr(word->text.text, ':', word->text.len))
+		return GPU_NUMBER;
+	return word->is_under_gpu ? HEADED_NUMBER : BARE_NUMBER;
 }
 
 static bool are_one_device(const struct target *a, const struct target *b)
 {
 	return a->addr == b->addr && a->number == b->number &&
 	       span_is(span_of(a->uuid), b->uuid);
+}
+
+/* A speed or an absent NIC, if it comes after the device and its NICs. */
+static bool is_figure(const struct map_word *word, enum evidence evidence)
+{
+	struct span text = word->text;
+
+	return evidence == OTHER_ADDRESS ||
+	       (evidence == BARE_NUMBER && !span_skip(&text, "gpu"));
 }
 
 /* What follows a word of prose is a note. */
@@ -90,9 +101,7 @@ static void find_device(struct row_reader *reader)
 			  (word != reader->words && is_prose(reader, word));
 		has_nic |= !in_note && is_nic(reader, word);
 
-		/* After the device and its NICs, these are speeds, or absent
-		 * NICs. */
-		if (in_note || (best && has_nic && evidence <= OTHER_ADDRESS))
+		if (in_note || (best && has_nic && is_figure(word, evidence)))
 			continue;
 		if (evidence > best) {
 			best = evidence;
@@ -107,7 +116,8 @@ static void find_device(struct row_reader *reader)
 
 	/* Hosts and headings have numbers too, but a mistyped address has a
 	 * colon. */
-	if (!has_nic && (best == BARE_NUMBER || !best)) {
+	if (!has_nic &&
+	    (best == BARE_NUMBER || best == HEADED_NUMBER || !best)) {
 		struct span first = reader->words->text;
 
 		reader->row.kind =

@@ -5,9 +5,6 @@
 #include "base/array.h"
 #include "config/map.h"
 
-/* A file that is no map at all must not flood the job's output. */
-#define MAX_COMPLAINTS 20
-
 struct complaints {
 	const char *path;
 	struct reports *reports;
@@ -17,11 +14,11 @@ struct complaints {
 static void skip_line(struct complaints *complaints, const struct map_row *row,
 		      const char *cause, const char *remedy)
 {
-	if (complaints->count < MAX_COMPLAINTS)
+	if (complaints->count < MAP_MAX_REPORTS)
 		report_add(complaints->reports, REPORT_BAD_SETTING, remedy,
 			   "%s:%u: line skipped: %s", complaints->path,
 			   row->number, cause);
-	else if (complaints->count == MAX_COMPLAINTS)
+	else if (complaints->count == MAP_MAX_REPORTS)
 		report_add(complaints->reports, REPORT_BAD_SETTING,
 			   "is this file a map?", "%s: more lines are bad",
 			   complaints->path);

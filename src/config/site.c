@@ -57,6 +57,59 @@ static bool clean_line(struct conf_line *line)
 	return line->name.len || line->has_value;
 }
 
+static struct reports *unless_full(struct reports *reports)
+{
+	return reports && reports->count < MAX_WARNINGS ? reports : NULL;
+}
+
+/* Cuts off, and returns, a second assignment, as export takes several. */
+static struct span split_assignments(struct span *value)
+{
+	struct span rest = *value, word;
+	enum setting setting;
+
+	while (span_next(&rest, SPAN_BLANKS, &word)) {
+		struct span name = span_take_until(&word, "=");
+
+		if (word.len && setting_of_variable(name, &setting)) {
+			rest = (struct span){
+				name.text,
+				(size_t) (rest.text + rest.len - name.text)};
+			value->len -= rest.len;
+			return rest;
+		}
+	}
+	return span_of(NULL);
+}
+
+static void take_assignment(const char *path, const struct conf_line *line,
+			    const char *provider,
+			    struct site_value values[SETTING_COUNT],
+			    struct reports *reports)
+{
+	enum setting setting;
+	const struct nic_kind *kind = setting_of_variable(line->name, &setting);
+
+	if (!kind)
+		report_add(reports, REPORT_BAD_SITE_SETTING,
+			   "fi_verbs_affinity(7) lists them",
+			   "%s:%u: line skipped: \"%.*s\" is none of nicaff's "
+			   "settings",
+			   path, line->number, SPAN_ARG(line->name));
+	if (kind != nic_kind_find(provider))
+		return;
+
+	/* Two lines of NICs may well be meant to add up. */
+	if (values[setting].line &&
+	    (setting == SETTING_EXCLUDE || setting == SETTING_NETWORK ||
+	     setting == SETTING_SPEED))
+		report_add(reports, REPORT_BAD_SITE_SETTING,
+			   "join them with a comma",
+			   "%s:%u: this line replaces line %u", path,
+			   line->number, values[setting].line);
+	values[setting] = (struct site_value){line->value, line->number};
+}
+
 void site_parse(const struct kept_file *file, const char *provider,
 		struct site_value values[SETTING_COUNT],
 		struct reports *reports)
@@ -72,29 +125,24 @@ void site_parse(const struct kept_file *file, const char *provider,
 			   file_error(file->error, CONF_MAX_MIB).text);
 
 	while (conf_next_line(&rest, &line)) {
-		const struct nic_kind *kind;
-		enum setting setting;
-
 		if (!clean_line(&line))
 			continue;
-		if (reports && reports->count >= MAX_WARNINGS)
-			reports = NULL;
 
-		kind = setting_of_variable(line.name, &setting);
 		if (!line.has_value)
-			report_add(reports, REPORT_BAD_SITE_SETTING,
+			report_add(unless_full(reports),
+				   REPORT_BAD_SITE_SETTING,
 				   "write VARIABLE=value",
 				   "%s:%u: line skipped: it has no \"=\"",
 				   file->path, line.number);
-		else if (!kind)
-			report_add(reports, REPORT_BAD_SITE_SETTING,
-				   "fi_verbs_affinity(7) lists them",
-				   "%s:%u: line skipped: \"%.*s\" is none of "
-				   "nicaff's settings",
-				   file->path, line.number,
-				   SPAN_ARG(line.name));
-		else if (kind == nic_kind_find(provider))
-			values[setting] =
-				(struct site_value){line.value, line.number};
+
+		while (line.has_value) {
+			struct span more = split_assignments(&line.value);
+
+			take_assignment(file->path, &line, provider, values,
+					unless_full(reports));
+			line.name = span_take_until(&more, "=");
+			line.has_value = span_skip(&more, "=");
+			line.value = more;
+		}
 	}
 }

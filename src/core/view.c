@@ -32,6 +32,21 @@ static bool mark_offered(const struct fi_info *list, struct machine *machine,
 	return found;
 }
 
+/* The provider's filter matches prefixes, but who names mlx5_1 means no
+ * mlx5_10. */
+static void keep_named_device(struct machine *machine)
+{
+	const char *name =
+		secure_getenv(sentence("%sDEVICE_NAME",
+				       nic_kind_find(machine->provider)->prefix)
+				      .text);
+	const struct nic *named = name ? machine_nic(machine, name) : NULL;
+
+	for (size_t i = 0;
+	     named && !named->not_in_provider && i < machine->nic_count; i++)
+		machine->nics[i].not_in_provider = &machine->nics[i] != named;
+}
+
 bool info_mark_not_in_provider(const struct fi_info *list,
 			       struct machine *machine)
 {
@@ -47,6 +62,7 @@ bool info_mark_not_in_provider(const struct fi_info *list,
 		       nic_is_usable(&machine->nics[i]);
 		machine->nics[i].not_in_provider &= known;
 	}
+	keep_named_device(machine);
 	return connected && !any;
 }
 

@@ -104,6 +104,40 @@ static void drop_unfit_ports(const struct layout *layout)
 			drop(layout, port, DROP_SLOW);
 }
 
+static uint64_t package_bit(const struct layout *layout,
+			    const struct port *port)
+{
+	int package =
+		machine_place(layout->plan->input.machine, port->nic->addr)
+			->package;
+
+	return package >= 0 && package < 64 ? 1ULL << package : UINT64_MAX;
+}
+
+/* On a socket where no GPU has a NIC, the network's serve ranks without GPUs.
+ */
+static void hand_out_for_idle_sockets(const struct layout *layout)
+{
+	struct nic_verdict *verdicts = layout->plan->verdicts;
+	const struct nic *assigned = NULL;
+	uint64_t served = 0;
+
+	for_each_port(port, layout) {
+		if (verdicts[port - layout->ports].unsettled)
+			return;
+		if (port->load) {
+			assigned = port->nic;
+			served |= package_bit(layout, port);
+		}
+	}
+	for_each_port(port, layout)
+		verdicts[port - layout->ports].handed_out =
+			assigned && port->in_network &&
+			port->presence == PRESENT &&
+			port->nic->address == assigned->address &&
+			!(served & package_bit(layout, port));
+}
+
 static int decide(struct layout *layout)
 {
 	struct plan *plan = layout->plan;
@@ -120,6 +154,7 @@ static int decide(struct layout *layout)
 	if (ret)
 		return ret;
 
+	hand_out_for_idle_sockets(layout);
 	for (size_t n = 0; n < plan->count; n++) {
 		if (plan->rankings[n].addr == PCI_NONE)
 			choose_for_cpus(layout, &plan->rankings[n]);

@@ -106,7 +106,8 @@ void choose_for_cpus(const struct layout *layout, struct nic_ranking *ranking)
 		struct nic_candidate *candidate = &ranking->candidates[i];
 
 		if (candidate->drop_reason == DROP_NONE && layout->gpu_count &&
-		    !layout->ports[i].load)
+		    !layout->ports[i].load &&
+		    !layout->plan->verdicts[i].handed_out)
 			candidate->drop_reason = DROP_UNASSIGNED;
 		candidates += candidate->drop_reason == DROP_NONE;
 	}

@@ -163,7 +163,8 @@ void map_check(const struct plan_input *input, struct reports *reports)
 
 	if (map_rows_read(&rows, map, input->machine, input->process, NULL))
 		reports->incomplete = true;
-	for (size_t i = 0; i < rows.count; i++) {
+	for (size_t i = 0; i < rows.count && reports->count < MAP_MAX_REPORTS;
+	     i++) {
 		struct map_row *row = &rows.items[i];
 
 		target_resolve(

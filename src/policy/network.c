@@ -26,7 +26,8 @@ struct member {
 	const struct port *port;
 	struct model *model;
 	bool works;
-	bool beside;   /* it shares a PCIe switch with a GPU */
+	uint64_t mbps; /* 0 if unknown */
+	bool beside;   /* see is_beside_gpu() */
 	bool in, kept; /* before the current rule, and by it */
 	const struct model *card_counted_for;
 };
@@ -74,15 +75,12 @@ static void count_cards(struct network *network)
 		*model = (struct model){.sample = model->sample};
 		for_each_member(member, network) {
 			struct member *card = card_of(network, member);
-			uint64_t mbps = member->port->nic->up ?
-						nic_mbps(member->port->nic) :
-						0;
 
 			if (member->model != model)
 				continue;
 			model->works |= member->works;
-			if (member->works && mbps > model->fastest_mbps)
-				model->fastest_mbps = mbps;
+			if (member->works && member->mbps > model->fastest_mbps)
+				model->fastest_mbps = member->mbps;
 			model->cards += card->card_counted_for != model;
 			model->cards_beside +=
 				card->card_counted_for != model &&
@@ -142,8 +140,9 @@ static bool keep_card_per_gpu(struct network *network)
 		bool is_served = false;
 
 		for_each_member(member, network)
-			is_served |= distance_of(network, gpu, member).kind ==
-				     DISTANCE_SWITCH;
+			is_served |= member->beside &&
+				     distance_of(network, gpu, member).kind ==
+					     DISTANCE_SWITCH;
 		if (!is_served)
 			return false;
 	}
@@ -227,7 +226,7 @@ static bool keep_main_model(struct network *network)
 
 	/* A model of unknown speed is not known to be slow. */
 	for_each_model(model, network)
-		if (model->cards && model->cards_beside == most &&
+		if (model->works && model->cards_beside == most &&
 		    (!model->fastest_mbps ||
 		     model->fastest_mbps > fastest / 4) &&
 		    (!best || compare_models(model, best) > 0))
@@ -313,6 +312,25 @@ static void run_rules(struct network *network, struct nic_verdict *verdicts)
 	}
 }
 
+/* A narrow, slow card under a GPU's switch is there for management. */
+static bool is_beside_gpu(const struct network *network,
+			  const struct member *member)
+{
+	const struct model *own = member->model;
+
+	for_each_model(model, network)
+		if (own->fastest_mbps &&
+		    own->fastest_mbps <= model->fastest_mbps / 4 &&
+		    nic_card_link(own->sample).lanes <
+			    nic_card_link(model->sample).lanes)
+			return false;
+
+	for (size_t gpu = 0; gpu < network->layout->gpu_count; gpu++)
+		if (distance_of(network, gpu, member).kind == DISTANCE_SWITCH)
+			return true;
+	return false;
+}
+
 /* A model without a working port was never cabled. */
 static void admit(struct network *network, bool as_if_all_up)
 {
@@ -326,6 +344,7 @@ static void admit(struct network *network, bool as_if_all_up)
 		member->works = member->port->presence == PRESENT ||
 				(as_if_all_up && !nic->up && !nic->excluded &&
 				 !nic->inaccessible);
+		member->mbps = nic->up ? nic_mbps(nic) : 0;
 		member->in = !machine_gpu(machine, nic->addr);
 		host_has_one |= member->in && member->works;
 	}
@@ -336,8 +355,18 @@ static void admit(struct network *network, bool as_if_all_up)
 		network->members[i].in |= !host_has_one;
 
 	count_cards(network);
-	for_each_member(member, network)
+	for_each_member(member, network) {
+		const struct nic *nic = member->port->nic;
+
+		/* A port without a link has no rate; only the trial asks for
+		 * one. */
+		if (!nic->up)
+			member->mbps = member->model->fastest_mbps ?
+					       member->model->fastest_mbps :
+					       pcie_mbps(nic_card_link(nic));
+		member->beside = is_beside_gpu(network, member);
 		member->in = member->model->works;
+	}
 }
 
 static void record_unadmitted(const struct network *network)
@@ -386,10 +415,6 @@ static void describe_members(struct network *network)
 		member->model = find_model(network, member->port->nic);
 		if (nic_compare(member->port->nic, member->model->sample) < 0)
 			member->model->sample = member->port->nic;
-		for (size_t gpu = 0; gpu < layout->gpu_count; gpu++)
-			member->beside |=
-				distance_of(network, gpu, member).kind ==
-				DISTANCE_SWITCH;
 	}
 }
 

@@ -9,12 +9,12 @@
 /* In a copy of the ports: adds those that a rule dropped, but that might do. */
 static void admit_rivals(const struct layout *trial)
 {
-	const struct nic *member = NULL;
+	const struct port *member = trial->ports;
 	uint64_t fastest = 0;
 
+	while (!member->in_network)
+		member++;
 	for_each_port(port, trial) {
-		if (port->in_network && !member)
-			member = port->nic;
 		if (port->in_network && port->presence == PRESENT &&
 		    nic_mbps(port->nic) > fastest)
 			fastest = nic_mbps(port->nic);
@@ -24,29 +24,47 @@ static void admit_rivals(const struct layout *trial)
 		port->mbps = port->presence == PRESENT ? nic_mbps(port->nic) :
 							 fastest;
 		port->in_network |=
-			member && port->rules_passed &&
-			port->presence == PRESENT &&
+			port->rules_passed && port->presence == PRESENT &&
 			nic_card_link(port->nic).lanes >=
-				nic_card_link(member).lanes &&
-			(port->nic->link_layer == member->link_layer ||
+				nic_card_link(member->nic).lanes &&
+			(port->nic->link_layer == member->nic->link_layer ||
 			 port->mbps > fastest);
 	}
 }
 
-/* Without GPUs, every port is as near as any other, so speed alone tells. */
-static void flag_faster_rivals(const struct layout *layout,
-			       const struct layout *trial)
+/*
+ * Where distance tells nothing, a rival that is faster is a doubt.  With GPUs,
+ * so is one four times as fast that is no front end, and a front end that is
+ * among cards of another model.
+ */
+static void flag_oddities(const struct layout *layout,
+			  const struct layout *trial)
 {
+	const struct nic *member = NULL;
+	bool is_mixed = false;
 	uint64_t fastest = 0;
 
-	for (size_t i = 0; i < layout->count; i++)
-		if (layout->ports[i].in_network &&
-		    trial->ports[i].mbps > fastest)
+	for (size_t i = 0; i < layout->count; i++) {
+		if (!layout->ports[i].in_network)
+			continue;
+		member = member ? member : layout->ports[i].nic;
+		is_mixed |= layout->ports[i].nic->model != member->model;
+		if (trial->ports[i].mbps > fastest)
 			fastest = trial->ports[i].mbps;
-	for (size_t i = 0; i < layout->count; i++)
+	}
+
+	for_each_port(port, trial) {
+		size_t i = (size_t) (port - trial->ports);
+		bool is_odd = !is_as_fast(fastest, port->mbps);
+
+		if (layout->gpu_count)
+			is_odd = port->nic->default_route ?
+					 is_mixed &&
+						 layout->ports[i].in_network :
+					 fastest && port->mbps / 4 >= fastest;
 		layout->plan->verdicts[i].unsettled =
-			trial->ports[i].in_network &&
-			!is_as_fast(fastest, trial->ports[i].mbps);
+			port->in_network && is_odd;
+	}
 }
 
 int flag_unsettled(const struct layout *layout)
@@ -65,8 +83,7 @@ int flag_unsettled(const struct layout *layout)
 	if (!trial.ports)
 		return -FI_ENOMEM;
 	admit_rivals(&trial);
-	if (!gpus)
-		flag_faster_rivals(layout, &trial);
+	flag_oddities(layout, &trial);
 
 	for (size_t gpu = 0; gpu < gpus; gpu++) {
 		const struct nic_ranking *ranking =
@@ -89,7 +106,7 @@ int flag_unsettled(const struct layout *layout)
 	/* A dropped port is some GPU's nearest, or the nearest do not divide
 	 * evenly. */
 	for (size_t i = 0; cards && i < layout->count; i++)
-		layout->plan->verdicts[i].unsettled =
+		layout->plan->verdicts[i].unsettled |=
 			trial.ports[i].load &&
 			(has_rival ? !layout->ports[i].in_network :
 				     gpus % cards && cards % gpus);

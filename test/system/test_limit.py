@@ -69,10 +69,9 @@ def test_under_a_limit_of_two_each_nic_has_two_ranks():
     assert sorted(nic for answer in answers for nic in answer.nics()) == sorted(H100_NICS * 2)
 
 
-def test_the_plugin_and_env_fill_a_maps_short_line_alike(tmp_path):
-    (tmp_path / "map").write_text(f"{GPU7} mlx5_3")
-    kept = {"": ["mlx5_3", "mlx5_0"], "mlx5_0": ["mlx5_3", "mlx5_1"],
-            "mlx5_0,mlx5_1,mlx5_2": ["mlx5_3"]}
+def test_the_plugin_and_env_stop_at_the_end_of_a_maps_line(tmp_path):
+    (tmp_path / "map").write_text(f"{GPU7} mlx5_3 mlx5_0 mlx5_1")
+    kept = {"": ["mlx5_3", "mlx5_0"], "mlx5_0": ["mlx5_3", "mlx5_1"], "mlx5_0,mlx5_1": ["mlx5_3"]}
     common = {"policy": "manual", "config": tmp_path / "map", "device": GPU7, "limit": 2}
     answers = lists(PLAIN, DGX1, [{"exclude": nics} for nics in kept], **common)
     exported = commands(PLAIN, DGX1, [f"env --exclude={nics}" for nics in kept], **common)

@@ -100,3 +100,9 @@ def test_a_flat_vm_takes_nccls_default_topology_file():
         cp "$1" /var/run/nvidia-topologyd/virtualTopology.xml; fi_affinity capture -"""
     [file] = topology_of(FLAT_VM).values()
     assert json.loads(PLAIN.run(FLAT_VM, "sh", "-ec", script, "sh", file).stdout)["placed_by_file"]
+
+
+def test_a_device_that_stocks_filter_names_exactly_stays_first():
+    [answer] = lists(PLAIN, H100, [{}], policy="auto", device="gpu:7",
+                     FI_VERBS_DEVICE_NAME="mlx5_1")
+    assert answer.first == "mlx5_1" and "mlx5_11" in answer.nics()

@@ -33,6 +33,7 @@ def test_it_is_read_as_people_type_it(site):
         site(f'export {POLICY}="auto"\nexport\t{DEVICE}=gpu:rank\n#{POLICY}=off\n'),
         site(f"{POLICY}=off\n{TWO_LINES}"),
         site(TWO_LINES.lower()),
+        site(f"export {POLICY}=auto {DEVICE}=gpu:rank"),
         site(f"{POLICY}=\u201cauto\u201d\n{DEVICE}=gpu:rank\u00a0\n", "utf-8-sig"),
         site(TWO_LINES, "utf-16"),
     ]
@@ -51,6 +52,11 @@ def test_a_bad_line_gets_one_warning_for_the_node_and_the_rest_apply(build, site
     first, other = lists(build, H100, [{"LOCAL_RANK": 0}, {"LOCAL_RANK": 7}], site=path)
     assert f"{path}:2: " in first.warning and words in first.warning
     assert other.first == H100_NICS[7]
+
+
+def test_a_second_line_of_nics_gets_a_warning(site):
+    [answer] = lists(PLAIN, H100, [{}], site=site(f"{EXCLUDE}=mlx5_0\n{EXCLUDE}=mlx5_3"))
+    assert ":2: this line replaces line 1" in answer.warning
 
 
 def test_a_mistyped_device_gets_one_warning_and_drains_no_node(site):

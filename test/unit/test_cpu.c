@@ -186,3 +186,16 @@ TEST(virtual_functions_do_not_upset_cyclic_placement)
 	assert_false(nics_share_phys_port(used[0], used[2]));
 	assert_false(nics_share_phys_port(used[1], used[3]));
 }
+
+TEST(a_socket_without_gpus_keeps_its_nic_and_the_rails_test_takes_it_in)
+{
+	add_numa(0, 0, "0-3");
+	add_numa(1, 1, "4-7");
+	add_gpu("10/17", 0);
+	add_nic("a", "10/1c", 0, 200);
+	add_nic("b", "20/2c", 1, 200);
+	bind_to("4");
+	assert_string_equal(chosen("auto", "cpu"), "b");
+	assert_string_equal(chosen("auto", "gpu:0"), "a");
+	assert_true(plan_verdict_on(&fixture.plan, the_nic("b"))->handed_out);
+}

@@ -137,6 +137,8 @@ TEST(a_sheet_may_have_any_columns_if_a_row_has_one_gpu)
 		"0000:4c:00.0,0000:2c:00.0,0000:17:00.0",
 		"0,mlx5_3,mlx5_1,400,1",
 		"0 mlx5_3 mlx5_1",
+		"Slot,NIC,NIC,GPU\n1,mlx5_3,mlx5_1,0",
+		"Host,GPU index,NUMA,NICs\ngpu01,0,1,mlx5_3 mlx5_1",
 		"0.0,mlx5_3,mlx5_1",
 		"GPU0 mlx5_3 mlx5_1",
 		"GPU 0 -> mlx5_3 mlx5_1",
@@ -227,9 +229,9 @@ TEST(a_bad_line_is_named_and_the_others_apply)
 TEST(a_mistyped_first_line_is_no_title)
 {
 	static const char *const forms[] = {
-		"0000:27:00 mlx5_9\n" LINE,  "gpu:l mlx5_0\n" LINE,
-		"first,mlx5_0\n" LINE,	     "gpu01,2,mlx5_0\n" LINE,
-		"gpu:1,gpu:2,mlx5_0\n" LINE,
+		"0000:27:00 mlx5_9\n" LINE, "gpu:l mlx5_0\n" LINE,
+		"first,mlx5_0\n" LINE,	    "2,mlx5_0,GPU1\n" LINE,
+		"gpu01,2,mlx5_0\n" LINE,    "gpu:1,gpu:2,mlx5_0\n" LINE,
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(forms); i++) {

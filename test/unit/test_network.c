@@ -200,7 +200,7 @@ TEST(card_per_gpu_keeps_any_model_and_ends_the_rules)
 	add_ethernet("a", 1, 100, CX6);
 	add_ethernet("b", 2, 100, CX6);
 	add_ethernet("replacement", 3, 100, CX7);
-	add_ethernet("storage", 0, 400, CX6);
+	add_ethernet("storage", 0, 200, CX6);
 	assert_string_equal(network(), "a b replacement");
 	assert_rule("storage", "card-per-gpu");
 	assert_false(is_unsettled("storage"));
@@ -209,6 +209,40 @@ TEST(card_per_gpu_keeps_any_model_and_ends_the_rules)
 	add_ethernet("c", 3, 100, CX6);
 	assert_string_equal(network(), "a b c");
 	assert_rule("replacement", "main-model");
+}
+
+TEST(a_narrow_slow_card_is_beside_no_gpu)
+{
+	add_gpus(1);
+	add_ethernet("management", 1, 25, CX6)->card_link.lanes = 8;
+	add_ethernet("rail", 0, 100, CX7);
+	assert_string_equal(network(), "rail");
+
+	/* A full-width one may be a rail, but the node cannot tell. */
+	the_nic("management")->card_link.lanes = 16;
+	assert_string_equal(network(), "management");
+	assert_true(is_unsettled("rail"));
+}
+
+TEST(a_front_ends_uncabled_port_is_no_lost_network)
+{
+	add_gpus(2);
+	add_ethernet("front", 0, 25, CX6)->default_route = true;
+	add_second_port("spare", "front")->default_route = false;
+	add_ethernet("rail", 0, 100, CX7)->card_link.mts = 16000;
+	unplug("spare");
+	assert_string_equal(network(), "rail");
+	assert_rule("spare", "main-model");
+	assert_silent();
+}
+
+TEST(a_default_route_among_mixed_models_is_unsettled)
+{
+	add_gpus(2);
+	add_ethernet("rail", 1, 400, CX7);
+	add_ethernet("dpu", 2, 400, BF3)->default_route = true;
+	assert_string_equal(network(), "dpu rail");
+	assert_true(is_unsettled("dpu"));
 }
 
 TEST(main_model_keeps_the_one_with_most_cards_beside_gpus)
