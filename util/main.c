@@ -1,9 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* fi_affinity: see fi_affinity(1). */
-#include <err.h>
 #include <locale.h>
-#include <stdio.h>
-#include <stdlib.h>
 
 #include "common/commands.h"
 
@@ -13,6 +10,7 @@ int main(int argc, char **argv)
 	int status;
 
 	setlocale(LC_CTYPE, "");
+	json_set_alloc_funcs(need_malloc, free);
 	options_parse(&invocation.options, argc, argv);
 	if (!invocation.options.command->starts_itself)
 		invocation_start(&invocation);

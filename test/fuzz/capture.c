@@ -4,9 +4,7 @@
 #include <string.h>
 #include <rdma/fi_errno.h>
 
-#include "common/capture/capture.h"
 #include "check/check.h"
-#include "common/commands.h"
 #include "common/difference/difference.h"
 #include "fuzz.h"
 #include "policy/plan.h"
@@ -25,9 +23,8 @@ static void check_rows(const struct choices *choices)
 
 static void use_machine(void)
 {
-	struct given_option no_option;
 	struct invocation invocation = {
-		.options = {command_find("check"), .given = &no_option},
+		.options = {command_find("check")},
 		.capture = "-",
 		.kind = nic_kind_find(machine->provider),
 		.snapshot = {.machine = *machine, .process = *process}};

@@ -102,7 +102,8 @@ def test_a_capture_holds_the_rails_verdict(derive, tmp_path, edit, state):
 
 
 def test_a_capture_needs_no_hwloc():
-    assert "mlx5_bond_1 SYS" in NO_HWLOC.run(ELSEWHERE, "fi_affinity", "--from", SAMPLE).stdout
+    shown = NO_HWLOC.run(ELSEWHERE, "fi_affinity", "--all", "--from", SAMPLE).stdout
+    assert "mlx5_bond_1 SYS" in shown
 
 
 def test_each_command_prints_the_same_from_a_capture(derive, tmp_path):

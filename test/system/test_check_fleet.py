@@ -97,6 +97,7 @@ def test_ignore_drops_findings_and_notes_of_an_id(check):
     found = verdict(check(node, "--json", "--ignore", "slow-nic", "--ignore", "idle-gpu-link"))
     assert list(dict(found.faults)) == ["no-ip-address"] and found.notes == []
     assert check(node, "--ignore", "slow-nic", "--ignore", "no-ip-address").returncode == 0
+    assert check(node, "--ignore", "slow-nic, no-ip-address").returncode == 0
 
 
 @pytest.mark.parametrize("words, message", [

@@ -276,8 +276,8 @@ def test_other_vendors_gpus_are_said_to_be_untested(runtime):
 
 @pytest.mark.parametrize("words, message", [
     ("--timeout 5", "without --runtime"),
-    ("--runtime --timeout 0", "whole seconds"),
-    ("--runtime --timeout soon", "whole seconds"),
+    ("--runtime --timeout 0", "give seconds"),
+    ("--runtime --timeout soon", "give seconds"),
 ])
 def test_a_usage_error(words, message):
     assert message in PLAIN.run(H100, *CHECK, *words.split(), status=2).stderr

@@ -26,8 +26,8 @@ def programs(tmp_path_factory):
     sources = [TEST / "system/programs/reach_nodes.c",
                *(TOP / f"util/{name}.c" for name in [
                    "reach/meeting", "reach/node", "reach/report", "reach/run", "reach/verdict",
-                   "reach/wait", "common/fatal", "common/hostlist", "common/json",
-                   "common/text"])]
+                   "reach/wait", "common/child", "common/fatal", "common/hostlist",
+                   "common/json", "common/text", "common/vote"])]
     folder = tmp_path_factory.mktemp("reach")
 
     def program(build):

@@ -184,6 +184,13 @@ def test_they_say_what_is_in_force(tmp_path):
             assert ("site:2: FI_VERBS_NIC_AFFINITY_POLICY=auto" in text) == ("site" in variables)
 
 
+def test_a_target_on_the_command_line_puts_nothing_in_force():
+    text, facts = outputs(DGX1, "explain 3", "explain 3 --json", policy="auto")
+    assert re.search("Not in force: .* FI_VERBS_AFFINITY_DEVICE=gpu:rank", text)
+    assert not facts["policy_in_force"]
+    assert outputs(DGX1, "explain 3 --json", **IN_FORCE)[0]["policy_in_force"]
+
+
 def test_they_say_what_they_assumed(derive):
     text, facts = outputs(DGX1, "show", "show --json")
     assert re.search("Assumed: .*numbered in PCI order", text) and len(facts["assumed"]) == 1

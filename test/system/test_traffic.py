@@ -257,7 +257,7 @@ def test_an_interval_needs_a_nic(derive):
 
 
 def test_an_interval_ends_by_itself():
-    done = PLAIN.run(DGX1, "fi_affinity", "traffic", "--interval", "0.01")
+    done = PLAIN.run(DGX1, "fi_affinity", "traffic", "--interval", "0.01s")
     assert "mlx5_3" in done.stdout and done.stderr == ""
 
 
@@ -273,7 +273,7 @@ def test_an_interval_counts_another_process_and_a_signal_ends_it():
 
 
 def test_usage_errors_exit_2_and_run_nothing():
-    lines = ["", "--interval 1 echo ran", "--interval 0", "--interval 1s", "--interval 86401",
+    lines = ["", "--interval 1 echo ran", "--interval 0", "--interval 1m", "--interval 86401",
              "--output /nonexistent/report echo ran"]
     done = PLAIN.run(DGX1, "sh", "-c", "".join(
         f"(fi_affinity traffic {line}; echo $?) & " for line in lines) + "wait")

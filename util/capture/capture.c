@@ -1,12 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* capture: saves the machine for --from. */
-#include <err.h>
-#include <string.h>
-
 #include "common/capture/capture.h"
 #include "common/commands.h"
-#include "common/output.h"
-#include "common/text.h"
 #include "read/pci/health.h"
 
 /* A file that --from would refuse is of no use. */
@@ -25,23 +20,6 @@ static bool can_be_read(const char *json)
 	free(text.data);
 	free(process.gpus);
 	machine_free(&machine);
-	return !ret;
-}
-
-static bool save(const char *json, const char *path)
-{
-	char *text;
-	int ret;
-
-	if (!strcmp(path, "-"))
-		return puts(json) >= 0;
-	if (asprintf(&text, "%s\n", json) < 0)
-		need_memory(NULL);
-	ret = output_write(path, text);
-	if (ret)
-		warnx("cannot write %s: %s", printable(path).text,
-		      strerror(-ret));
-	free(text);
 	return !ret;
 }
 
@@ -64,6 +42,7 @@ static void read_node_without_nics(struct invocation *invocation)
 static int run_capture(struct invocation *invocation)
 {
 	struct snapshot *snapshot = &invocation->snapshot;
+	const char *path = invocation->options.operands[0];
 	struct target target;
 	bool saved;
 	char *json;
@@ -78,7 +57,8 @@ static int run_capture(struct invocation *invocation)
 	json = capture_text(&snapshot->machine, &snapshot->process,
 			    option_value(&invocation->options, "subnets"));
 	saved = can_be_read(json) &&
-		save(json, invocation->options.operands[0]);
+		(strcmp(path, "-") ? output_write(path, json) :
+				     fputs(json, stdout) >= 0);
 	free(json);
 	return saved ? EXIT_SUCCESS : EXIT_FAILURE;
 }

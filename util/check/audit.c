@@ -1,40 +1,48 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* Running the checks, and what several of them ask. */
-#include <stdarg.h>
-#include <string.h>
-
 #include "check/check.h"
 #include "common/difference/difference.h"
 
-#define CHECK_ADDRESS(name) &name##_check,
-static const struct check *const checks[] = {CHECKS(CHECK_ADDRESS)};
+#define CHECK_ROW(id, severity, run, needs)                                    \
+	{id, SEVERITY_##severity, NEEDS_##needs, run},
+static const struct check checks[] = {CHECKS(CHECK_ROW)};
 
-bool finding_id_exists(const char *id)
+void check_ignored_ids(const struct options *options)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(checks); i++)
-		if (!strcmp(id, checks[i]->id))
-			return true;
-	return difference_kind(id);
+	struct span rest = span_of(option_value(options, "ignore")), id;
+
+	while (span_next(&rest, ", ", &id)) {
+		struct sentence word = sentence("%.*s", SPAN_ARG(id));
+		bool exists = difference_kind(word.text);
+
+		for (size_t i = 0; i < ARRAY_SIZE(checks); i++)
+			exists |= span_is(id, checks[i].id);
+		if (!exists)
+			errx(EXIT_USAGE,
+			     "no finding has the id \"%s\"; fi_affinity(1) "
+			     "lists them",
+			     printable(word.text).text);
+	}
 }
 
 void add_finding(struct audit *audit, bool is_excused, const char *remedy,
 		 const char *fmt, ...)
 {
-	const struct options *options = &audit->invocation->options;
-	const struct given_option *ignored = NULL;
+	const char *ignored =
+		option_value(&audit->invocation->options, "ignore");
 	const struct check *check = audit->check;
 	char problem[1024];
 	va_list args;
 
-	while ((ignored = option_next(options, "ignore", ignored)))
-		if (!strcmp(ignored->value, check->id))
+	for (struct span rest = span_of(ignored), id;
+	     span_next(&rest, ", ", &id);)
+		if (span_is(id, check->id))
 			return;
 	va_start(args, fmt);
 	vsnprintf(problem, sizeof(problem), fmt, args);
 	va_end(args);
-	if (json_object_get(audit->problems, problem))
+	if (json_count(audit->problems, problem) > 1)
 		return;
-	json_object_set_new_nocheck(audit->problems, problem, json_null());
 	json_append(
 		audit->findings[is_excused ? SEVERITY_NOTE : check->severity],
 		json_pack("{s:s, s:o, s:o}", "id", check->id, "problem",
@@ -106,8 +114,7 @@ static void keep_report(void *arg, const struct report *report)
 {
 	struct reports *reports = arg;
 
-	*(struct report *) need_memory(
-		ARRAY_PUSH(reports->items, reports->count)) = *report;
+	APPEND(reports->items, reports->count) = *report;
 }
 
 static void make_plans(struct audit *audit)
@@ -122,8 +129,7 @@ static void make_plans(struct audit *audit)
 	need_resources(plan_make(&audit->automatic, input));
 
 	need_memory(ARRAY_NEW(audit->assigned, audit->machine->nic_count));
-	for (const struct choice *row = choices->rows;
-	     row < choices->rows + choices->count; row++)
+	for_each_row(row, choices)
 		if (!row->gpu || row_is_ours(audit, row))
 			for (size_t i = 0; i < row->assigned_count; i++)
 				audit->assigned[row->ranking->candidates[i]
@@ -139,9 +145,8 @@ void audit_run(struct audit *audit, struct invocation *invocation)
 		.invocation = invocation,
 		.settings = &invocation->snapshot.config.settings,
 		.machine = &invocation->snapshot.machine,
-		.findings = {need_memory(json_array()),
-			     need_memory(json_array())},
-		.problems = need_memory(json_object()),
+		.findings = {json_array(), json_array()},
+		.problems = json_object(),
 	};
 	audit->in_force = in_force_new(audit);
 	invocation->logger.write = keep_report;
@@ -152,9 +157,9 @@ void audit_run(struct audit *audit, struct invocation *invocation)
 		has |= NEEDS_PLAN;
 
 	for (size_t i = 0; i < ARRAY_SIZE(checks); i++) {
-		audit->check = checks[i];
-		if (!(checks[i]->needs & ~has))
-			checks[i]->run(audit);
+		audit->check = &checks[i];
+		if (!(checks[i].needs & ~has))
+			checks[i].run(audit);
 	}
 }
 

@@ -9,11 +9,9 @@ static struct sentence bond_text(const struct nic *nic)
 		       sentence("%s (%s)", nic->bond.name, nic->name);
 }
 
-static void check_members(struct audit *audit)
+void check_members(struct audit *audit)
 {
-	for (size_t i = 0; i < audit->machine->nic_count; i++) {
-		const struct nic *nic = audit->choices.nics[i];
-
+	for_each_nic(nic, &audit->choices)
 		for (size_t j = 0; j < nic->bond.member_count; j++)
 			if (!nic->bond.members[j].up && !nic->excluded)
 				add_finding(audit, !nic_is_for_jobs(audit, nic),
@@ -22,11 +20,7 @@ static void check_members(struct audit *audit)
 					    "%s, a member of %s, is down",
 					    nic->bond.members[j].name,
 					    bond_text(nic).text);
-	}
 }
-
-const struct check bond_member_down_check = {"bond-member-down", SEVERITY_FAULT,
-					     check_members, NEEDS_PLAN};
 
 /* A member outside the active aggregator is up, but carries nothing. */
 static uint64_t unused_mbps(const struct bond *bond)
@@ -42,16 +36,13 @@ static uint64_t unused_mbps(const struct bond *bond)
 
 bool bond_is_whole(const struct bond *bond)
 {
-	for (size_t i = 0; i < bond->member_count; i++)
-		if (!bond->members[i].up)
-			return false;
-	return !unused_mbps(bond);
+	return count_members_up(bond) == bond->member_count &&
+	       !unused_mbps(bond);
 }
 
-static void check_aggregation(struct audit *audit)
+void check_aggregation(struct audit *audit)
 {
-	for (size_t i = 0; i < audit->machine->nic_count; i++) {
-		const struct nic *nic = audit->choices.nics[i];
+	for_each_nic(nic, &audit->choices) {
 		const struct bond *bond = &nic->bond;
 
 		if (unused_mbps(bond) && !nic->excluded)
@@ -67,6 +58,3 @@ static void check_aggregation(struct audit *audit)
 					    .text);
 	}
 }
-
-const struct check slow_bond_check = {"slow-bond", SEVERITY_FAULT,
-				      check_aggregation, NEEDS_PLAN};

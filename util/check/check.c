@@ -1,17 +1,11 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* check: its options and its output. */
-#include <err.h>
-#include <unistd.h>
-
 #include "check/check.h"
-#include "common/commands.h"
-#include "common/paragraph.h"
 #include "common/table.h"
 
 static void check_usage(const struct invocation *invocation)
 {
 	const struct options *options = &invocation->options;
-	const struct given_option *ignored = NULL;
 
 	options_exclude(options, "json", "prometheus");
 	options_exclude(options, "runtime", "from");
@@ -20,34 +14,27 @@ static void check_usage(const struct invocation *invocation)
 	    span_is(span_of(option_value(options, "expect")), "-"))
 		errx(EXIT_USAGE,
 		     "only one of --from and --expect can read standard input");
-	while ((ignored = option_next(options, "ignore", ignored)))
-		if (!finding_id_exists(ignored->value))
-			errx(EXIT_USAGE,
-			     "no finding has the id \"%s\"; fi_affinity(1) "
-			     "lists them",
-			     printable(ignored->value).text);
+	check_ignored_ids(options);
 }
 
-/* A script gets each problem on one line. */
 static void print_findings(const struct audit *audit)
 {
-	static const char *const leads[SEVERITY_COUNT] = {"fault: ", "note: "};
-	size_t width = isatty(STDOUT_FILENO) ? table_screen_width() : SIZE_MAX;
-	size_t count = json_array_size(audit->findings[SEVERITY_FAULT]);
+	static const char *const leads[SEVERITY_COUNT] = {"fault", "note"};
+	size_t count = json_array_size(audit->findings[SEVERITY_FAULT]), i;
+	const json_t *finding;
 
-	in_force_print(audit->in_force, width);
+	/* A script gets each problem on one line. */
+	if (!isatty(STDOUT_FILENO))
+		stop_wrapping();
+	in_force_print(audit->in_force);
 	for (enum severity each = 0; each < SEVERITY_COUNT; each++) {
-		const json_t *list = audit->findings[each];
-
-		for (size_t i = 0; i < json_array_size(list); i++) {
-			const json_t *finding = json_array_get(list, i);
-
-			print_paragraph(
-				width, leads[each], 4, "%s: %s",
+		json_array_foreach(audit->findings[each], i, finding) {
+			print_wrapped(
+				stdout, 4, "%s: %s: %s", leads[each],
 				json_text(finding, "id"),
 				printable(json_text(finding, "problem")).text);
-			print_paragraph(
-				width, "  remedy: ", 4, "%s",
+			print_wrapped(
+				stdout, 4, "  remedy: %s",
 				printable(json_text(finding, "remedy")).text);
 		}
 	}
@@ -84,7 +71,7 @@ static const struct command_option options[] = {
 	{"expect", "CAPTURE", "hold the node against a good one, or a folder"},
 	{"runtime", NULL, "hold the GPUs' numbers against CUDA's or HIP's"},
 	{"timeout", "SECONDS", "wait so long for the runtime (default: 60)"},
-	{"ignore", "ID", "drop the faults and notes with this id"},
+	{"ignore", "ID,...", "drop the faults and notes with these ids"},
 	{"prometheus", NULL, "print metrics for node_exporter"},
 	JSON_OPTION,
 	FROM_OPTION,

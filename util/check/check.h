@@ -1,11 +1,9 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* A check is a struct check in a file of this folder, and a row of CHECKS. */
+/* A check is a function in a file of this folder, and a row of CHECKS. */
 #ifndef NICAFF_UTIL_CHECK_CHECK_H
 #define NICAFF_UTIL_CHECK_CHECK_H
 
 #include "common/choices.h"
-#include "common/json.h"
-#include "common/text.h"
 
 /* A fault gives status 1.  What a whole site may have chosen is a note. */
 enum severity {
@@ -15,8 +13,10 @@ enum severity {
 };
 
 enum check_needs {
+	NEEDS_NOTHING = 0,
 	NEEDS_PLAN = 1 << 0, /* a usable NIC */
 	NEEDS_LIVE = 1 << 1, /* the calling job, and so no capture */
+	NEEDS_JOB = NEEDS_PLAN | NEEDS_LIVE,
 };
 
 struct audit {
@@ -37,60 +37,60 @@ struct audit {
 struct check {
 	const char *id;
 	enum severity severity;
+	enum check_needs needs;
 	void (*run)(struct audit *audit);
-	unsigned int needs;
 };
 
 /* In the order of their findings: a cause comes before its effects. */
 #define CHECKS(ROW)                                                            \
-	ROW(no_rdma_device)                                                    \
-	ROW(no_device_files)                                                   \
-	ROW(no_usable_nic)                                                     \
-	ROW(plugin_not_loaded)                                                 \
-	ROW(bad_setting)                                                       \
-	ROW(bad_site_setting)                                                  \
-	ROW(unknown_setting)                                                   \
-	ROW(no_policy)                                                         \
-	ROW(provider_not_ordered)                                              \
-	ROW(network_down)                                                      \
-	ROW(network_withheld)                                                  \
-	ROW(nearest_nic_down)                                                  \
-	ROW(bond_member_down)                                                  \
-	ROW(slow_bond)                                                         \
-	ROW(slow_nic)                                                          \
-	ROW(pcie_link_degraded)                                                \
-	ROW(idle_gpu_link)                                                     \
-	ROW(mixed_link_layers)                                                 \
-	ROW(mixed_subnets)                                                     \
-	ROW(no_ip_address)                                                     \
-	ROW(unequal_mtu)                                                       \
-	ROW(rails_apart)                                                       \
-	ROW(arp_flux)                                                          \
-	ROW(unsettled_network)                                                 \
-	ROW(nic_off_network)                                                   \
-	ROW(shared_nic)                                                        \
-	ROW(no_nic_on_socket)                                                  \
-	ROW(flat_vm)                                                           \
-	ROW(unknown_layout)                                                    \
-	ROW(crowded_nic)                                                       \
-	ROW(map_crosses_sockets)                                               \
-	ROW(bad_nic_list)                                                      \
-	ROW(bad_socket_ifname)                                                 \
-	ROW(bad_gid_index)                                                     \
-	ROW(nccl_ib_disabled)                                                  \
-	ROW(locked_memory)                                                     \
-	ROW(gpu_numbering)                                                     \
-	ROW(other_kind)
+	ROW("no-rdma-device", FAULT, check_driver, NOTHING)                    \
+	ROW("no-device-files", FAULT, check_files, NOTHING)                    \
+	ROW("no-usable-nic", FAULT, check_usable, NOTHING)                     \
+	ROW("plugin-not-loaded", FAULT, check_attached, LIVE)                  \
+	ROW("bad-setting", FAULT, check_values, NOTHING)                       \
+	ROW("bad-site-setting", NOTE, check_site_file, NOTHING)                \
+	ROW("unknown-setting", NOTE, check_names, LIVE)                        \
+	ROW("no-policy", NOTE, check_policy, JOB)                              \
+	ROW("provider-not-ordered", NOTE, check_opt_in, LIVE)                  \
+	ROW("network-down", NOTE, check_network_is_up, PLAN)                   \
+	ROW("network-withheld", FAULT, check_withheld, PLAN)                   \
+	ROW("nearest-nic-down", FAULT, check_down, PLAN)                       \
+	ROW("bond-member-down", FAULT, check_members, PLAN)                    \
+	ROW("slow-bond", FAULT, check_aggregation, PLAN)                       \
+	ROW("slow-nic", FAULT, check_speeds, PLAN)                             \
+	ROW("pcie-link-degraded", FAULT, check_links, PLAN)                    \
+	ROW("idle-gpu-link", NOTE, check_idle_links, PLAN)                     \
+	ROW("mixed-link-layers", FAULT, check_link_layers, PLAN)               \
+	ROW("mixed-subnets", NOTE, check_prefixes, PLAN)                       \
+	ROW("no-ip-address", FAULT, check_addresses, PLAN)                     \
+	ROW("unequal-mtu", FAULT, check_mtus, PLAN)                            \
+	ROW("rails-apart", NOTE, check_rails, PLAN)                            \
+	ROW("arp-flux", NOTE, check_arp, PLAN)                                 \
+	ROW("unsettled-network", NOTE, check_settled, PLAN)                    \
+	ROW("nic-off-network", NOTE, check_link_types, PLAN)                   \
+	ROW("shared-nic", NOTE, check_sharing, PLAN)                           \
+	ROW("no-nic-on-socket", NOTE, check_sockets, PLAN)                     \
+	ROW("flat-vm", NOTE, check_flat_tree, PLAN)                            \
+	ROW("unknown-layout", NOTE, check_layout_is_known, NOTHING)            \
+	ROW("crowded-nic", FAULT, check_crowding, PLAN)                        \
+	ROW("map-crosses-sockets", NOTE, check_map_sockets, PLAN)              \
+	ROW("bad-nic-list", FAULT, check_lists, JOB)                           \
+	ROW("bad-socket-ifname", FAULT, check_socket_ifname, JOB)              \
+	ROW("bad-gid-index", FAULT, check_gid_index, JOB)                      \
+	ROW("nccl-ib-disabled", NOTE, check_ib_disable, JOB)                   \
+	ROW("locked-memory", FAULT, check_limit, JOB)                          \
+	ROW("gpu-numbering", FAULT, check_numbering, JOB)                      \
+	ROW("other-kind", FAULT, check_expected, NOTHING)
 
-#define DECLARE_CHECK(name) extern const struct check name##_check;
+#define DECLARE_CHECK(id, severity, run, needs) void run(struct audit *audit);
 CHECKS(DECLARE_CHECK)
 
 /* Reads the node and runs the checks. */
 void audit_run(struct audit *audit, struct invocation *invocation);
 void audit_free(struct audit *audit);
 
-/* Whether check can find such a thing, with --expect or without. */
-bool finding_id_exists(const char *id);
+/* Exits unless each id of --ignore is one that check can find. */
+void check_ignored_ids(const struct options *options);
 
 /* A finding of the running check, or with is_excused a note at most. */
 void add_finding(struct audit *audit, bool is_excused, const char *remedy,
@@ -133,11 +133,11 @@ void names_add(struct names *names, const char *name);
 json_t *in_force_new(const struct audit *audit);
 json_t *in_force_add(json_t *in_force, const char *list, const char *variable,
 		     const char *value, const char *origin);
-void in_force_print(const json_t *in_force, size_t width);
+void in_force_print(const json_t *in_force);
 
 void print_metrics(const struct audit *audit);
 
 /* Exits unless --timeout is absent or sound. */
-int runtime_timeout(const struct options *options);
+double runtime_timeout(const struct options *options);
 
 #endif

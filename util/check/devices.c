@@ -2,7 +2,7 @@
 /* Whether this process has NICs to use at all. */
 #include "check/check.h"
 
-static void check_driver(struct audit *audit)
+void check_driver(struct audit *audit)
 {
 	if (!audit->machine->nic_count)
 		add_finding(
@@ -10,9 +10,6 @@ static void check_driver(struct audit *audit)
 			"load the NICs' driver; ibv_devices should list them",
 			"there is no RDMA device");
 }
-
-const struct check no_rdma_device_check = {"no-rdma-device", SEVERITY_FAULT,
-					   check_driver, 0};
 
 bool machine_opens_a_nic(const struct machine *machine)
 {
@@ -22,7 +19,7 @@ bool machine_opens_a_nic(const struct machine *machine)
 	return false;
 }
 
-static void check_files(struct audit *audit)
+void check_files(struct audit *audit)
 {
 	if (audit->machine->nic_count && !machine_opens_a_nic(audit->machine))
 		add_finding(audit, false,
@@ -35,10 +32,7 @@ static void check_files(struct audit *audit)
 				    "/dev/infiniband");
 }
 
-const struct check no_device_files_check = {"no-device-files", SEVERITY_FAULT,
-					    check_files, 0};
-
-static void check_usable(struct audit *audit)
+void check_usable(struct audit *audit)
 {
 	if (machine_has_usable_nic(audit->machine))
 		add_reports(audit, REPORT_NO_USABLE_NIC);
@@ -48,23 +42,18 @@ static void check_usable(struct audit *audit)
 			    "every NIC is down, excluded or withheld");
 }
 
-const struct check no_usable_nic_check = {"no-usable-nic", SEVERITY_FAULT,
-					  check_usable, 0};
-
 /* A NIC beside another pod's GPU is far, but it is still a rail. */
-static void check_withheld(struct audit *audit)
+void check_withheld(struct audit *audit)
 {
 	const struct choices *choices = &audit->choices;
 	struct names withheld = {0}, open = {0};
 
-	for (size_t i = 0; i < audit->machine->nic_count; i++) {
-		const struct nic *nic = choices->nics[i];
+	for_each_nic(nic, choices) {
 		bool is_beside_gpu = false;
 
 		for (size_t gpu = 0; gpu < audit->machine->gpu_count; gpu++)
 			is_beside_gpu |=
-				choice_candidate(choices, &choices->rows[gpu],
-						 nic)
+				choice_candidate(&choices->rows[gpu], nic)
 					->distance.kind == DISTANCE_SWITCH;
 		if (nic_is_assigned(audit, nic) && is_beside_gpu)
 			return;
@@ -85,6 +74,3 @@ static void check_withheld(struct audit *audit)
 			    "GPUs (%s), and so gets %s",
 			    withheld.text, open.text);
 }
-
-const struct check network_withheld_check = {"network-withheld", SEVERITY_FAULT,
-					     check_withheld, NEEDS_PLAN};

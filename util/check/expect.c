@@ -7,7 +7,8 @@ static void add_difference(const struct audit *audit, const json_t *difference)
 {
 	const struct difference_kind *kind =
 		difference_kind(json_text(difference, "id"));
-	const struct check check = {kind->id, SEVERITY_FAULT, NULL, 0};
+	const struct check check = {kind->id, SEVERITY_FAULT, NEEDS_NOTHING,
+				    NULL};
 	bool is_loss = json_is_true(json_object_get(difference, "loss"));
 	struct audit under_its_id = *audit;
 
@@ -19,7 +20,7 @@ static void add_difference(const struct audit *audit, const json_t *difference)
 		    json_text(difference, "cost"));
 }
 
-static void check_expected(struct audit *audit)
+void check_expected(struct audit *audit)
 {
 	const struct invocation *invocation = audit->invocation;
 	const char *path = option_value(&invocation->options, "expect");
@@ -33,6 +34,3 @@ static void check_expected(struct audit *audit)
 		add_difference(audit, json_array_get(differences, i));
 	json_decref(differences);
 }
-
-const struct check other_kind_check = {"other-kind", SEVERITY_FAULT,
-				       check_expected, 0};

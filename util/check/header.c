@@ -4,7 +4,7 @@
 
 #include "check/check.h"
 #include "common/libfabric.h"
-#include "common/paragraph.h"
+#include "common/table.h"
 
 static struct sentence origin_text(const struct settings *settings,
 				   enum setting setting)
@@ -28,10 +28,9 @@ static struct sentence origin_text(const struct settings *settings,
 json_t *in_force_add(json_t *in_force, const char *list, const char *variable,
 		     const char *value, const char *origin)
 {
-	json_t *entry = need_memory(
-		json_pack("{s:s, s:o?, s:o}", "variable", variable, "value",
-			  value ? json_of_name(value) : NULL, "origin",
-			  json_of_name(origin)));
+	json_t *entry = json_pack("{s:s, s:o?, s:o}", "variable", variable,
+				  "value", value ? json_of_name(value) : NULL,
+				  "origin", json_of_name(origin));
 
 	json_append(json_object_get(in_force, list), entry);
 	return entry;
@@ -44,14 +43,14 @@ json_t *in_force_new(const struct audit *audit)
 	uint32_t version = libfabric ? libfabric->fi_version() : 0;
 	struct sentence version_text =
 		sentence("%u.%u", FI_MAJOR(version), FI_MINOR(version));
-	json_t *in_force = need_memory(json_pack(
+	json_t *in_force = json_pack(
 		"{s:s, s:s?, s:s, s:o, s:[], s:[]}", "nicaff", VERSION,
 		"libfabric", libfabric ? version_text.text : NULL, "provider",
 		settings->provider, "plugin_attached",
 		!libfabric || audit->invocation->capture ?
 			json_null() :
 			json_boolean(libfabric_has_plugin(settings->provider)),
-		"settings", "stacks"));
+		"settings", "stacks");
 
 	for (enum setting setting = 0; setting < SETTING_COUNT; setting++)
 		in_force_add(in_force, "settings",
@@ -61,21 +60,21 @@ json_t *in_force_new(const struct audit *audit)
 	return in_force;
 }
 
-static void print_settings(const json_t *list, size_t width)
+static void print_settings(const json_t *list)
 {
-	for (size_t i = 0; i < json_array_size(list); i++) {
-		const json_t *entry = json_array_get(list, i);
+	const json_t *entry;
+	size_t i;
 
+	json_array_foreach(list, i, entry)
 		if (*json_text(entry, "value"))
-			print_paragraph(
-				width, "  ", 4, "%s=%s (%s)",
+			print_wrapped(
+				stdout, 4, "  %s=%s (%s)",
 				json_text(entry, "variable"),
 				printable(json_text(entry, "value")).text,
 				printable(json_text(entry, "origin")).text);
-	}
 }
 
-void in_force_print(const json_t *in_force, size_t width)
+void in_force_print(const json_t *in_force)
 {
 	const json_t *attached = json_object_get(in_force, "plugin_attached");
 	const json_t *runtime = json_object_get(in_force, "runtime");
@@ -88,8 +87,8 @@ void in_force_print(const json_t *in_force, size_t width)
 		       json_is_true(attached) ? "" : "not ",
 		       json_text(in_force, "provider"));
 	putchar('\n');
-	print_settings(json_object_get(in_force, "settings"), width);
-	print_settings(json_object_get(in_force, "stacks"), width);
+	print_settings(json_object_get(in_force, "settings"));
+	print_settings(json_object_get(in_force, "stacks"));
 	if (json_is_true(json_object_get(runtime, "agrees")))
 		printf("%s numbers the GPUs as nicaff does (%zu visible)\n",
 		       json_text(runtime, "name"),

@@ -1,11 +1,9 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* The IP interfaces of the job's NICs. */
-#include <string.h>
-
 #include "check/check.h"
 
 /* InfiniBand works without addresses, and a site may run it so. */
-static void check_addresses(struct audit *audit)
+void check_addresses(struct audit *audit)
 {
 	const struct machine *machine = audit->machine;
 	enum address_kind best = ADDRESS_IPV6;
@@ -16,9 +14,7 @@ static void check_addresses(struct audit *audit)
 	for (size_t i = 0; i < machine->nic_count; i++)
 		if (audit->assigned[i] && machine->nics[i].address > best)
 			best = machine->nics[i].address;
-	for (size_t i = 0; i < machine->nic_count; i++) {
-		const struct nic *nic = audit->choices.nics[i];
-
+	for_each_nic(nic, &audit->choices) {
 		if (!nic_is_assigned(audit, nic) || !nic->address)
 			continue;
 		known++;
@@ -42,31 +38,21 @@ static void check_addresses(struct audit *audit)
 			    ", so libfabric's ranks crowd onto the other NICs");
 }
 
-const struct check no_ip_address_check = {"no-ip-address", SEVERITY_FAULT,
-					  check_addresses, NEEDS_PLAN};
-
-static void check_mtus(struct audit *audit)
+void check_mtus(struct audit *audit)
 {
-	const struct machine *machine = audit->machine;
 	const char *example = "";
 	struct names smaller = {0};
 	unsigned int largest = 0;
 
-	for (size_t i = 0; i < machine->nic_count; i++) {
-		const struct nic *nic = audit->choices.nics[i];
-
+	for_each_nic(nic, &audit->choices)
 		if (nic_is_assigned(audit, nic) && nic->mtu > largest) {
 			largest = nic->mtu;
 			example = nic->name;
 		}
-	}
-	for (size_t i = 0; i < machine->nic_count; i++) {
-		const struct nic *nic = audit->choices.nics[i];
-
+	for_each_nic(nic, &audit->choices)
 		if (nic_is_assigned(audit, nic) && nic->mtu &&
 		    nic->mtu < largest)
 			names_add(&smaller, nic->name);
-	}
 
 	/* Rails that never meet may differ. */
 	if (smaller.count)
@@ -77,9 +63,6 @@ static void check_mtus(struct audit *audit)
 			    "the RDMA MTU of %s is %u, but less on %s", example,
 			    largest, smaller.text);
 }
-
-const struct check unequal_mtu_check = {"unequal-mtu", SEVERITY_FAULT,
-					check_mtus, NEEDS_PLAN};
 
 /* The NICs of one bond have one interface, and so one address. */
 static bool are_neighbours(const struct nic *a, const struct nic *b)
@@ -94,13 +77,12 @@ static bool are_neighbours(const struct nic *a, const struct nic *b)
 	return false;
 }
 
-static void check_arp(struct audit *audit)
+void check_arp(struct audit *audit)
 {
 	const struct machine *machine = audit->machine;
 	struct names answering = {0};
 
-	for (size_t i = 0; i < machine->nic_count; i++) {
-		const struct nic *nic = audit->choices.nics[i];
+	for_each_nic(nic, &audit->choices) {
 		bool shares = false;
 
 		if (!nic->up || !nic->answers_any_arp)
@@ -118,6 +100,3 @@ static void check_arp(struct audit *audit)
 			    "so peers may send to the wrong one",
 			    answering.text);
 }
-
-const struct check arp_flux_check = {"arp-flux", SEVERITY_NOTE, check_arp,
-				     NEEDS_PLAN};

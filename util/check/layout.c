@@ -9,8 +9,7 @@ static struct names gpus_on_card(const struct audit *audit,
 	const struct choices *choices = &audit->choices;
 	struct names gpus = {0};
 
-	for (const struct choice *row = choices->rows;
-	     row < choices->rows + choices->count; row++)
+	for_each_row(row, choices)
 		if (row_is_ours(audit, row) &&
 		    nics_share_card(choice_first(row), nic))
 			names_add(&gpus, pci_text(row->gpu->addr).text);
@@ -18,15 +17,14 @@ static struct names gpus_on_card(const struct audit *audit,
 }
 
 /* A card that has left the bus leaves no other trace. */
-static void check_sharing(struct audit *audit)
+void check_sharing(struct audit *audit)
 {
 	const struct choices *choices = &audit->choices;
 	const struct nic *busiest = NULL;
 	struct names most = {0};
 	size_t fewest = SIZE_MAX;
 
-	for (const struct choice *row = choices->rows;
-	     row < choices->rows + choices->count; row++) {
+	for_each_row(row, choices) {
 		struct names gpus;
 
 		if (!row_is_ours(audit, row))
@@ -48,9 +46,6 @@ static void check_sharing(struct audit *audit)
 			    most.text, busiest->name, fewest);
 }
 
-const struct check shared_nic_check = {"shared-nic", SEVERITY_NOTE,
-				       check_sharing, NEEDS_PLAN};
-
 static bool lacks_nic_on_socket(const struct machine *machine,
 				const struct choice *row)
 {
@@ -66,13 +61,12 @@ static bool lacks_nic_on_socket(const struct machine *machine,
 		       UNKNOWN;
 }
 
-static void check_sockets(struct audit *audit)
+void check_sockets(struct audit *audit)
 {
 	const struct choices *choices = &audit->choices;
 	struct names gpus = {0};
 
-	for (const struct choice *row = choices->rows;
-	     row < choices->rows + choices->count; row++)
+	for_each_row(row, choices)
 		if (row_is_ours(audit, row) &&
 		    lacks_nic_on_socket(audit->machine, row))
 			names_add(&gpus, pci_text(row->gpu->addr).text);
@@ -92,11 +86,8 @@ static void check_sockets(struct audit *audit)
 			gpus.text);
 }
 
-const struct check no_nic_on_socket_check = {"no-nic-on-socket", SEVERITY_NOTE,
-					     check_sockets, NEEDS_PLAN};
-
 /* No bridge leads to any GPU or NIC, and there are NICs to choose from. */
-static void check_flat_tree(struct audit *audit)
+void check_flat_tree(struct audit *audit)
 {
 	const struct machine *machine = audit->machine;
 	bool flat = machine->gpu_count && !machine->placed_by_file;
@@ -122,13 +113,7 @@ static void check_flat_tree(struct audit *audit)
 			    "file says which NIC is near which GPU");
 }
 
-const struct check flat_vm_check = {"flat-vm", SEVERITY_NOTE, check_flat_tree,
-				    NEEDS_PLAN};
-
-static void check_layout_is_known(struct audit *audit)
+void check_layout_is_known(struct audit *audit)
 {
 	add_reports(audit, REPORT_UNKNOWN_LAYOUT);
 }
-
-const struct check unknown_layout_check = {"unknown-layout", SEVERITY_NOTE,
-					   check_layout_is_known, 0};

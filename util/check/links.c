@@ -20,8 +20,7 @@ static void add_card(struct cards *cards, const char *name, struct card card)
 {
 	snprintf(card.name, sizeof(card.name), "%s %s",
 		 card.is_gpu ? "GPU" : "NIC", name);
-	*(struct card *) need_memory(ARRAY_PUSH(cards->items, cards->count)) =
-		card;
+	APPEND(cards->items, cards->count) = card;
 }
 
 static uint64_t sum_ports(const struct machine *machine, const struct nic *nic)
@@ -69,18 +68,17 @@ static struct cards list_cards(const struct choices *choices)
 	return cards;
 }
 
-static void check_link(struct audit *audit, const char *where,
-		       struct pcie_link link, struct pcie_link max, bool is_gpu,
-		       uint64_t needed_mbps)
+static void check_link(struct audit *audit, enum link_health wanted,
+		       const char *where, struct pcie_link link,
+		       struct pcie_link max, bool is_gpu, uint64_t needed_mbps)
 {
-	enum link_health health = link_health(link, max, is_gpu);
-
 	/* A BIOS may hold every slot to a speed that still feeds the ports. */
 	bool is_enough = link.lanes >= max.lanes && needed_mbps &&
 			 needed_mbps <= pcie_mbps(link);
 
-	if (audit->check == &pcie_link_degraded_check &&
-	    health == LINK_DEGRADED)
+	if (link_health(link, max, is_gpu) != wanted)
+		return;
+	if (wanted == LINK_DEGRADED)
 		add_finding(audit, is_enough,
 			    "reseat the card, and check its slot, riser and "
 			    "BIOS settings",
@@ -88,8 +86,7 @@ static void check_link(struct audit *audit, const char *where,
 			    "below its maximum of %s GT/s x%u",
 			    where, decimal_text(link.mts).text, link.lanes,
 			    decimal_text(max.mts).text, max.lanes);
-	else if (audit->check == &idle_gpu_link_check && health == LINK_IDLE &&
-		 link.lanes < max.lanes)
+	else if (link.lanes < max.lanes)
 		add_finding(audit, false, "check again while the GPU is busy",
 			    "the PCIe link %s is at %s GT/s x%u of x%u, as an "
 			    "idle GPU's may be",
@@ -104,11 +101,11 @@ static bool share_uplink(const struct card *a, const struct card *b)
 }
 
 /* Once for each link, with the cards below it. */
-static void check_uplink(struct audit *audit, const struct cards *cards,
-			 const struct card *card)
+static void check_uplink(struct audit *audit, enum link_health wanted,
+			 const struct cards *cards, const struct card *card)
 {
 	const struct card *second = NULL;
-	char where[3 * sizeof(card->name)];
+	struct sentence more = {""};
 	size_t others = 0;
 
 	for (const struct card *other = cards->items;
@@ -120,35 +117,38 @@ static void check_uplink(struct audit *audit, const struct cards *cards,
 		second = other;
 		others++;
 	}
-	snprintf(where, sizeof(where), "of bridge %s, above %s",
-		 pci_text(card->uplink.bridge).text, card->name);
-	if (others == 1)
-		text_append(where, sizeof(where), " and %s", second->name);
-	else if (others)
-		text_append(where, sizeof(where), " and %zu other cards",
-			    others);
-	text_append(where, sizeof(where), ",");
-	check_link(audit, where, card->uplink.link, card->uplink.max_link,
-		   card->is_gpu, 0);
+	if (others)
+		more = others == 1 ? sentence(" and %s", second->name) :
+				     sentence(" and %zu other cards", others);
+	check_link(audit, wanted,
+		   sentence("of bridge %s, above %s%s,",
+			    pci_text(card->uplink.bridge).text, card->name,
+			    more.text)
+			   .text,
+		   card->uplink.link, card->uplink.max_link, card->is_gpu, 0);
 }
 
-static void check_links(struct audit *audit)
+static void find_links(struct audit *audit, enum link_health wanted)
 {
 	struct cards cards = list_cards(&audit->choices);
 
 	for (size_t i = 0; i < cards.count; i++) {
 		const struct card *card = &cards.items[i];
-		char where[sizeof("of ") + sizeof(card->name)];
 
-		snprintf(where, sizeof(where), "of %s", card->name);
-		check_link(audit, where, card->link, card->max_link,
-			   card->is_gpu, card->ports_mbps);
-		check_uplink(audit, &cards, card);
+		check_link(audit, wanted, sentence("of %s", card->name).text,
+			   card->link, card->max_link, card->is_gpu,
+			   card->ports_mbps);
+		check_uplink(audit, wanted, &cards, card);
 	}
 	free(cards.items);
 }
 
-const struct check pcie_link_degraded_check = {
-	"pcie-link-degraded", SEVERITY_FAULT, check_links, NEEDS_PLAN};
-const struct check idle_gpu_link_check = {"idle-gpu-link", SEVERITY_NOTE,
-					  check_links, NEEDS_PLAN};
+void check_links(struct audit *audit)
+{
+	find_links(audit, LINK_DEGRADED);
+}
+
+void check_idle_links(struct audit *audit)
+{
+	find_links(audit, LINK_IDLE);
+}

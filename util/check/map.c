@@ -4,7 +4,7 @@
 
 #define REMEDY "correct the map; fi_affinity map prints what auto would choose"
 
-static void check_crowding(struct audit *audit)
+void check_crowding(struct audit *audit)
 {
 	const struct plan *best = &audit->automatic;
 	size_t fair = 1;
@@ -31,10 +31,7 @@ static void check_crowding(struct audit *audit)
 	}
 }
 
-const struct check crowded_nic_check = {"crowded-nic", SEVERITY_FAULT,
-					check_crowding, NEEDS_PLAN};
-
-static void check_sockets(struct audit *audit)
+void check_map_sockets(struct audit *audit)
 {
 	struct names gpus = {0};
 
@@ -53,6 +50,3 @@ static void check_sockets(struct audit *audit)
 			    "the map sends GPU %s to a NIC on another socket",
 			    gpus.text);
 }
-
-const struct check map_crosses_sockets_check = {
-	"map-crosses-sockets", SEVERITY_NOTE, check_sockets, NEEDS_PLAN};

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* The kernel counts the memory that a job registers with a NIC as locked. */
-#include <errno.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 
@@ -26,7 +25,7 @@ static bool limit_holds(rlim_t limit)
 	return false;
 }
 
-static void check_limit(struct audit *audit)
+void check_limit(struct audit *audit)
 {
 	struct rlimit limit;
 
@@ -40,6 +39,3 @@ static void check_limit(struct audit *audit)
 			    "can use no more of its memory",
 			    (unsigned long long) limit.rlim_cur / KIB);
 }
-
-const struct check locked_memory_check = {"locked-memory", SEVERITY_FAULT,
-					  check_limit, NEEDS_PLAN | NEEDS_LIVE};

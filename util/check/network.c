@@ -33,13 +33,10 @@ static bool link_layers_differ(const struct nic *a, const struct nic *b)
 	return a->link_layer != b->link_layer;
 }
 
-static void check_link_layers(struct audit *audit)
+void check_link_layers(struct audit *audit)
 {
 	report_mixed(audit, "link layers", link_layers_differ);
 }
-
-const struct check mixed_link_layers_check = {
-	"mixed-link-layers", SEVERITY_FAULT, check_link_layers, NEEDS_PLAN};
 
 static bool prefixes_differ(const struct nic *a, const struct nic *b)
 {
@@ -47,58 +44,37 @@ static bool prefixes_differ(const struct nic *a, const struct nic *b)
 	       a->gid_prefix != b->gid_prefix;
 }
 
-static void check_prefixes(struct audit *audit)
+void check_prefixes(struct audit *audit)
 {
 	report_mixed(audit, "subnets", prefixes_differ);
 }
 
-const struct check mixed_subnets_check = {"mixed-subnets", SEVERITY_NOTE,
-					  check_prefixes, NEEDS_PLAN};
-
-static void check_rails(struct audit *audit)
+void check_rails(struct audit *audit)
 {
-	const struct choices_plan *plans = audit->choices.plans;
-	const struct plan *plan = plans->for_libfabric.rankings ?
-					  &plans->for_libfabric :
-					  &plans->whole;
-	struct sentence source = setting_source(audit->settings, SETTING_RAILS);
-	struct reports reports = {0};
+	const struct plans *plans = audit->choices.plans;
+	struct report why;
 
-	if (!audit->choices.policy_works ||
-	    !plan_has_rails_apart(plan, &reports))
+	if (!audit->choices.policy_works || !find_rails_apart(plans, &why))
 		return;
-	if (!reports.count && plan_spreads_ranks(plan))
-		add_finding(audit, false,
-			    "if fi_affinity reach finds them connected, say so "
-			    "there",
-			    "the plugin stands aside: %s is isolated, so every "
-			    "rank gets the same list",
-			    source.text);
-	else if (plan_spreads_ranks(plan))
-		add_finding(audit, false, reports.items->remedy,
-			    "the plugin stands aside: %s",
-			    reports.items->cause);
+	if (plan_spreads_ranks(&plans->whole))
+		add_finding(audit, false, why.remedy,
+			    "the plugin stands aside: %s", why.cause);
 	else
 		add_finding(audit, false,
 			    "keep the job's traffic on each rail, or use the "
 			    "auto policy, under which check says more",
 			    "the map is obeyed, but its NICs may not all reach "
 			    "each other");
-	reports_free(&reports);
 }
 
-const struct check rails_apart_check = {"rails-apart", SEVERITY_NOTE,
-					check_rails, NEEDS_PLAN};
-
-static void check_settled(struct audit *audit)
+void check_settled(struct audit *audit)
 {
 	struct names kept = {0}, dropped = {0};
 	char problem[2 * sizeof(kept.text) + 64] = "";
 
 	if (audit->choices.policy == POLICY_MANUAL)
 		return;
-	for (size_t i = 0; i < audit->machine->nic_count; i++) {
-		const struct nic *nic = audit->choices.nics[i];
+	for_each_nic(nic, &audit->choices) {
 		const struct nic_verdict *verdict =
 			plan_verdict_on(&audit->automatic, nic);
 
@@ -122,29 +98,23 @@ static void check_settled(struct audit *audit)
 			    problem);
 }
 
-const struct check unsettled_network_check = {
-	"unsettled-network", SEVERITY_NOTE, check_settled, NEEDS_PLAN};
-
 /* Some cards' ports can be set to either link layer. */
-static void check_link_types(struct audit *audit)
+void check_link_types(struct audit *audit)
 {
 	const struct choices *choices = &audit->choices;
 
-	for (const struct choice *row = choices->rows;
-	     row < choices->rows + choices->count; row++) {
+	for_each_row(row, choices) {
 		const struct nic_candidate *used = row->ranking->candidates;
 
 		if (!row_is_ours(audit, row) ||
 		    used->distance.kind == DISTANCE_SWITCH)
 			continue;
-		for (size_t i = 0; i < audit->machine->nic_count; i++) {
-			const struct nic *nic = choices->nics[i];
-
+		for_each_nic(nic, choices)
 			if (nic->up && nic->model == used->nic->model &&
 			    link_layers_differ(nic, used->nic) &&
 			    !nic_is_assigned(audit, nic) &&
-			    choice_candidate(choices, row, nic)
-					    ->distance.kind == DISTANCE_SWITCH)
+			    choice_candidate(row, nic)->distance.kind ==
+				    DISTANCE_SWITCH)
 				add_finding(
 					audit, false,
 					"if it is meant for the GPU, set its "
@@ -156,9 +126,5 @@ static void check_link_types(struct audit *audit)
 					link_layer_names[nic->link_layer],
 					link_layer_names[used->nic
 								 ->link_layer]);
-		}
 	}
 }
-
-const struct check nic_off_network_check = {"nic-off-network", SEVERITY_NOTE,
-					    check_link_types, NEEDS_PLAN};

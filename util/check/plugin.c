@@ -1,9 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* Whether libfabric has loaded the plugin and, if not, how to make it. */
 #include <dlfcn.h>
-#include <limits.h>
-#include <stdio.h>
-#include <unistd.h>
 
 #include "check/check.h"
 #include "common/libfabric.h"
@@ -34,15 +31,16 @@ static void append_libfabrics_directory(char *buf, size_t size)
 /* Such a libfabric still loads any file that follows a "+". */
 static void advise_one_directory(struct audit *audit, bool is_excused)
 {
-	struct span rest = span_of(libfabric_provider_path()), directory;
+	char *path = NULL;
 	struct span ours = span_of(PROVIDER_DIR), theirs = span_of(NULL);
-	char remedy[2 * PATH_MAX] = "set FI_PROVIDER_PATH=", file[32];
+	char remedy[2 * PATH_MAX] = "set FI_PROVIDER_PATH=";
+	struct sentence file =
+		sentence("lib%s-affinity-fi.so", audit->settings->provider);
 
-	snprintf(file, sizeof(file), "lib%s-affinity-fi.so",
-		 audit->settings->provider);
-
-	while (span_next(&rest, ":", &directory)) {
-		if (holds(directory, file))
+	libfabric_open()->fi_param_get(NULL, "provider_path", &path);
+	for (struct span rest = span_of(path), directory;
+	     span_next(&rest, ":", &directory);) {
+		if (holds(directory, file.text))
 			ours = directory;
 		else if (!theirs.len && holds(directory, "."))
 			theirs = directory;
@@ -53,14 +51,23 @@ static void advise_one_directory(struct audit *audit, bool is_excused)
 	else
 		append_libfabrics_directory(remedy, sizeof(remedy));
 	text_append(remedy, sizeof(remedy), ":+%.*s/%s", (int) ours.len,
-		    ours.text, file);
+		    ours.text, file.text);
 	add_finding(audit, is_excused, remedy,
 		    "the plugin is not attached: Intel MPI's libfabric loads "
 		    "the first directory of FI_PROVIDER_PATH alone");
 }
 
+static bool libfabric_is_intels(void)
+{
+	char version[64] = "";
+
+	libfabric_open()->fi_tostr_r(version, sizeof(version), "",
+				     FI_TYPE_VERSION);
+	return strstr(version, "impi");
+}
+
 /* Other checks say why it would not attach in any case. */
-static void check_attached(struct audit *audit)
+void check_attached(struct audit *audit)
 {
 	const struct nic_kind *kind = audit->invocation->kind;
 	const char *value = audit->settings->values[SETTING_POLICY];
@@ -85,6 +92,3 @@ static void check_attached(struct audit *audit)
 			    "libfabric %s has not loaded the plugin",
 			    json_text(audit->in_force, "libfabric"));
 }
-
-const struct check plugin_not_loaded_check = {
-	"plugin-not-loaded", SEVERITY_FAULT, check_attached, NEEDS_LIVE};

@@ -3,13 +3,10 @@
 #include "check/check.h"
 
 /* One node cannot tell a dead last port from one that was never cabled. */
-static void check_network_is_up(struct audit *audit)
+void check_network_is_up(struct audit *audit)
 {
 	add_reports(audit, REPORT_NETWORK_DOWN);
 }
-
-const struct check network_down_check = {"network-down", SEVERITY_NOTE,
-					 check_network_is_up, NEEDS_PLAN};
 
 /* What a GPU may suffer for want of a NIC. */
 enum loss {
@@ -56,9 +53,9 @@ static const struct gpu *find_loser(const struct audit *audit,
 
 	for (size_t i = 0; i < audit->machine->gpu_count; i++) {
 		const struct choice *row = &audit->choices.rows[i];
-		int order = distance_compare(
-			choice_candidate(&audit->choices, row, nic)->distance,
-			row->ranking->candidates->distance);
+		int order =
+			distance_compare(choice_candidate(row, nic)->distance,
+					 row->ranking->candidates->distance);
 
 		if (order > 0 || !row_is_ours(audit, row))
 			continue;
@@ -87,7 +84,7 @@ static bool card_serves_jobs(const struct audit *audit, const struct nic *nic)
  * A card that the rules leave out most likely came with the server, unless its
  * GPU is worse off than the others: then it replaced one of another model.
  */
-static void check_down(struct audit *audit)
+void check_down(struct audit *audit)
 {
 	struct sentence remedy =
 		sentence("check its cable and its switch port; if it is "
@@ -95,8 +92,7 @@ static void check_down(struct audit *audit)
 			 variable_of(audit, SETTING_EXCLUDE).text);
 	unsigned int *losses = list_losses(audit);
 
-	for (size_t i = 0; i < audit->machine->nic_count; i++) {
-		const struct nic *nic = audit->choices.nics[i];
+	for_each_nic(nic, &audit->choices) {
 		bool is_for_jobs = nic_is_for_jobs(audit, nic);
 		unsigned int wanted = GOES_FARTHER;
 		const struct gpu *gpu;
@@ -122,9 +118,6 @@ static void check_down(struct audit *audit)
 	free(losses);
 }
 
-const struct check nearest_nic_down_check = {"nearest-nic-down", SEVERITY_FAULT,
-					     check_down, NEEDS_PLAN};
-
 /* 0 where a setting has replaced the speed, or a bond's fault explains it. */
 static uint64_t wire_mbps(const struct nic *nic)
 {
@@ -142,9 +135,7 @@ static void check_speed_of(struct audit *audit, const unsigned int *losses,
 	size_t peer_count = 0, faster_count = 0;
 	bool is_assigned = nic_is_assigned(audit, nic), is_missed;
 
-	for (size_t i = 0; i < audit->machine->nic_count; i++) {
-		const struct nic *peer = audit->choices.nics[i];
-
+	for_each_nic(peer, &audit->choices) {
 		if (!nic_is_assigned(audit, peer) ||
 		    peer->model != nic->model ||
 		    peer->link_layer != nic->link_layer ||
@@ -179,18 +170,12 @@ static void check_speed_of(struct audit *audit, const unsigned int *losses,
 			    faster->name, decimal_text(nic_mbps(faster)).text);
 }
 
-static void check_speeds(struct audit *audit)
+void check_speeds(struct audit *audit)
 {
 	unsigned int *losses = list_losses(audit);
 
-	for (size_t i = 0; i < audit->machine->nic_count; i++) {
-		const struct nic *nic = audit->choices.nics[i];
-
+	for_each_nic(nic, &audit->choices)
 		if (nic->up && wire_mbps(nic) && nic_is_for_jobs(audit, nic))
 			check_speed_of(audit, losses, nic);
-	}
 	free(losses);
 }
-
-const struct check slow_nic_check = {"slow-nic", SEVERITY_FAULT, check_speeds,
-				     NEEDS_PLAN};

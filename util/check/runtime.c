@@ -1,15 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* check --runtime: our numbering of the GPUs, held against the vendor's. */
-#include <err.h>
-#include <fcntl.h>
-#include <limits.h>
-#include <poll.h>
-#include <signal.h>
-#include <string.h>
-#include <sys/prctl.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
 #include "check/check.h"
 #include "read/library.h"
 
@@ -30,10 +20,7 @@ struct runtime_functions {
 	int (*address)(char *text, int size, int device);
 };
 
-#define FUNCTION(name, member)                                                 \
-	{                                                                      \
-		name, offsetof(struct runtime_functions, member)               \
-	}
+#define AT(member) offsetof(struct runtime_functions, member)
 
 static const struct runtime {
 	const char *name;
@@ -42,17 +29,17 @@ static const struct runtime {
 } runtimes[GPU_VENDOR_COUNT] = {
 	[GPU_NVIDIA] = {"CUDA",
 			{"libcuda.so.1"},
-			{FUNCTION("cuInit", init),
-			 FUNCTION("cuDeviceGetCount", count),
-			 FUNCTION("cuDeviceGet", get),
-			 FUNCTION("cuDeviceGetPCIBusId", address)}},
+			{{"cuInit", AT(init)},
+			 {"cuDeviceGetCount", AT(count)},
+			 {"cuDeviceGet", AT(get)},
+			 {"cuDeviceGetPCIBusId", AT(address)}}},
 	[GPU_AMD] = {"HIP",
 		     {"libamdhip64.so", "libamdhip64.so.7", "libamdhip64.so.6",
 		      "libamdhip64.so.5", "/opt/rocm/lib/libamdhip64.so"},
-		     {FUNCTION("hipInit", init),
-		      FUNCTION("hipGetDeviceCount", count),
-		      FUNCTION("hipDeviceGet", get),
-		      FUNCTION("hipDeviceGetPCIBusId", address)}},
+		     {{"hipInit", AT(init)},
+		      {"hipGetDeviceCount", AT(count)},
+		      {"hipDeviceGet", AT(get)},
+		      {"hipDeviceGetPCIBusId", AT(address)}}},
 };
 
 struct answer {
@@ -60,8 +47,6 @@ struct answer {
 	int count;
 	pci_addr_t gpus[MAX_GPUS];
 };
-
-_Static_assert(sizeof(struct answer) <= PIPE_BUF, "it is sent in one piece");
 
 static struct sentence ask(const struct runtime *runtime, struct answer *answer)
 {
@@ -95,37 +80,12 @@ static struct sentence ask(const struct runtime *runtime, struct answer *answer)
 	return (struct sentence){""};
 }
 
-/* A runtime may crash, print, or hang in a driver where no signal ends it. */
-static void ask_in_child(const struct runtime *runtime, int seconds,
-			 struct answer *answer)
+/* A runtime may crash, hang or print. */
+static void ask_in_child(void *runtime, void *answer)
 {
-	struct pollfd reply = {.events = POLLIN};
-	int ends[2];
-	pid_t child;
-
-	if (pipe2(ends, O_CLOEXEC))
-		err(EXIT_USAGE, "cannot ask %s", runtime->name);
-	child = fork();
-	if (child < 0)
-		err(EXIT_USAGE, "cannot ask %s", runtime->name);
-	if (!child) {
-		int null = open("/dev/null", O_WRONLY);
-
-		dup2(null, STDOUT_FILENO);
-		dup2(null, STDERR_FILENO);
-		prctl(PR_SET_PDEATHSIG, SIGKILL);
-		answer->failure = ask(runtime, answer);
-		_exit(write(ends[1], answer, sizeof(*answer)) < 0);
-	}
-	close(ends[1]);
-	reply.fd = ends[0];
-	if (poll(&reply, 1, seconds * 1000) <= 0)
-		answer->failure = sentence("gives no answer in %d s", seconds);
-	else if (read(reply.fd, answer, sizeof(*answer)) != sizeof(*answer))
-		answer->failure = sentence("crashes");
-	close(reply.fd);
-	kill(child, SIGKILL);
-	waitpid(child, NULL, WNOHANG);
+	if (freopen("/dev/null", "w", stdout))
+		dup2(STDOUT_FILENO, STDERR_FILENO);
+	((struct answer *) answer)->failure = ask(runtime, answer);
 }
 
 static void compare_numbers(struct audit *audit, const char *name,
@@ -136,7 +96,7 @@ static void compare_numbers(struct audit *audit, const char *name,
 		"CUDA_DEVICE_ORDER=PCI_BUS_ID";
 	const struct process *process = &audit->invocation->snapshot.process;
 	size_t count = (size_t) answer->count, same = 0;
-	json_t *gpus = need_memory(json_array());
+	json_t *gpus = json_array();
 
 	for (size_t i = 0; i < count; i++) {
 		pci_addr_t addr = answer->gpus[i];
@@ -161,31 +121,28 @@ static void compare_numbers(struct audit *audit, const char *name,
 			    process->gpu_count);
 	json_object_set_new(
 		audit->in_force, "runtime",
-		need_memory(json_pack(
-			"{s:s, s:o, s:b}", "name", name, "gpus", gpus, "agrees",
-			same == count && count == process->gpu_count)));
+		json_pack("{s:s, s:o, s:b}", "name", name, "gpus", gpus,
+			  "agrees",
+			  same == count && count == process->gpu_count));
 }
 
-int runtime_timeout(const struct options *options)
+double runtime_timeout(const struct options *options)
 {
-	const char *text = option_value(options, "timeout");
-	int seconds = DEFAULT_SECONDS;
-
-	if (text && !option_value(options, "runtime"))
+	if (option_value(options, "timeout") &&
+	    !option_value(options, "runtime"))
 		errx(EXIT_USAGE, "--timeout has no effect without --runtime");
-	if (text && (!span_to_int(span_of(text), &seconds) || !seconds ||
-		     seconds > MAX_SECONDS))
-		errx(EXIT_USAGE, "--timeout takes whole seconds, from 1 to %d",
-		     MAX_SECONDS);
-	return seconds;
+	return option_seconds(options, "timeout", DEFAULT_SECONDS, 1,
+			      MAX_SECONDS);
 }
 
-static void check_numbering(struct audit *audit)
+void check_numbering(struct audit *audit)
 {
 	const struct options *options = &audit->invocation->options;
 	enum gpu_vendor vendor = GPU_INTEL;
 	const struct runtime *runtime;
-	struct answer answer = {0};
+	double seconds = runtime_timeout(options);
+	const struct answer *answer;
+	struct sentence failure;
 
 	if (!option_value(options, "runtime"))
 		return;
@@ -202,18 +159,19 @@ static void check_numbering(struct audit *audit)
 		return;
 	}
 
-	ask_in_child(runtime, runtime_timeout(options), &answer);
-	if (*answer.failure.text)
+	answer = ask_child(ask_in_child, (void *) runtime, sizeof(*answer),
+			   seconds);
+	failure = answer ? answer->failure :
+		  errno == ETIME ?
+			   sentence("gives no answer in %g s", seconds) :
+			   sentence("crashes");
+	if (!answer || *failure.text)
 		add_finding(audit, false,
 			    "run it as a job would, with the runtime's folder "
 			    "in LD_LIBRARY_PATH; see that nvidia-smi or "
 			    "amd-smi works",
 			    "the GPUs' numbers are untested: %s %s",
-			    runtime->name, answer.failure.text);
+			    runtime->name, failure.text);
 	else
-		compare_numbers(audit, runtime->name, &answer);
+		compare_numbers(audit, runtime->name, answer);
 }
-
-const struct check gpu_numbering_check = {"gpu-numbering", SEVERITY_FAULT,
-					  check_numbering,
-					  NEEDS_PLAN | NEEDS_LIVE};

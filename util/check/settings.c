@@ -1,13 +1,10 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* Settings that cannot be honoured, or that leave the plugin idle. */
-#include <string.h>
-#include <unistd.h>
-
 #include "check/check.h"
 #include "common/libfabric.h"
 
 /* A missing device is no fault: a job may well set its own. */
-static void check_values(struct audit *audit)
+void check_values(struct audit *audit)
 {
 	struct invocation *invocation = audit->invocation;
 	struct plan_input input = snapshot_input(&invocation->snapshot);
@@ -25,25 +22,19 @@ static void check_values(struct audit *audit)
 	add_reports(audit, REPORT_BAD_SETTING);
 }
 
-const struct check bad_setting_check = {"bad-setting", SEVERITY_FAULT,
-					check_values, 0};
-
 /* Every node has the same file, and one slip in it must not drain them all. */
-static void check_site_file(struct audit *audit)
+void check_site_file(struct audit *audit)
 {
 	add_reports(audit, REPORT_BAD_SITE_SETTING);
 	for (enum setting setting = 0; setting < SETTING_COUNT; setting++)
 		if (audit->settings->origins[setting] ==
 			    ORIGIN_LIBFABRIC_CONF &&
-		    !libfabric_conf_names_setting())
+		    quickest_lookup() != libfabric_lookup)
 			add_finding(audit, false, "move it to nicaff.conf",
 				    "%s is in a libfabric.conf that env, exec "
 				    "and show do not find",
 				    variable_of(audit, setting).text);
 }
-
-const struct check bad_site_setting_check = {"bad-site-setting", SEVERITY_NOTE,
-					     check_site_file, 0};
 
 /* The setting whose name ends in the same word. */
 static struct sentence rename_remedy(const struct audit *audit,
@@ -58,7 +49,7 @@ static struct sentence rename_remedy(const struct audit *audit,
 }
 
 /* libfabric's own variables for threads' affinity end in that word. */
-static void check_names(struct audit *audit)
+void check_names(struct audit *audit)
 {
 	for (char **entry = environ; *entry; entry++) {
 		struct sentence name =
@@ -81,10 +72,7 @@ static void check_names(struct audit *audit)
 	}
 }
 
-const struct check unknown_setting_check = {"unknown-setting", SEVERITY_NOTE,
-					    check_names, NEEDS_LIVE};
-
-static void check_policy(struct audit *audit)
+void check_policy(struct audit *audit)
 {
 	char *const *values = audit->settings->values;
 	enum policy policy = policy_parse(values[SETTING_POLICY]);
@@ -110,10 +98,7 @@ static void check_policy(struct audit *audit)
 			    "no policy is set, so libfabric's order stays");
 }
 
-const struct check no_policy_check = {"no-policy", SEVERITY_NOTE, check_policy,
-				      NEEDS_PLAN | NEEDS_LIVE};
-
-static void check_opt_in(struct audit *audit)
+void check_opt_in(struct audit *audit)
 {
 	const struct nic_kind *kind = audit->invocation->kind;
 
@@ -127,6 +112,3 @@ static void check_opt_in(struct audit *audit)
 			    "the plugin leaves the lists of %s as they are",
 			    kind->provider);
 }
-
-const struct check provider_not_ordered_check = {
-	"provider-not-ordered", SEVERITY_NOTE, check_opt_in, NEEDS_LIVE};

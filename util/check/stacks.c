@@ -1,13 +1,10 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* The settings of NCCL and UCX in the calling job. */
 #include <ifaddrs.h>
-#include <string.h>
 
 #include "check/check.h"
-#include "common/pins/stack_settings.h"
+#include "common/pins/stacks.h"
 #include "read/sysfs.h"
-
-#define NEEDS_JOB (NEEDS_PLAN | NEEDS_LIVE)
 
 typedef bool list_test(const char *list, const struct nic *nic, int port);
 
@@ -104,13 +101,12 @@ static void check_list(struct audit *audit, const struct job_setting *setting,
 				     "--force prints, or run the job under "
 				     "fi_affinity exec --force";
 	const char *list = setting->found.value, *source = setting->source.text;
-	json_t *selected = need_memory(json_array());
+	json_t *selected = json_array();
 	struct names strays = {0}, left_out = {0};
 	bool is_ucx = selects == ucx_selects, is_sure = false;
 
 	json_object_set_new(setting->in_force, "nics", selected);
-	for (size_t i = 0; i < audit->machine->nic_count; i++) {
-		const struct nic *nic = audit->choices.nics[i];
+	for_each_nic(nic, &audit->choices) {
 		const struct nic_verdict *verdict =
 			plan_verdict_on(&audit->automatic, nic);
 
@@ -147,7 +143,7 @@ static void check_list(struct audit *audit, const struct job_setting *setting,
 			    left_out.text);
 }
 
-static void check_lists(struct audit *audit)
+void check_lists(struct audit *audit)
 {
 	struct job_setting nccl = look_up(audit, "NCCL_IB_HCA", nccl_setting);
 	struct job_setting ucx = look_up(audit, "UCX_NET_DEVICES", ucx_setting);
@@ -158,10 +154,7 @@ static void check_lists(struct audit *audit)
 		check_list(audit, &ucx, ucx_selects);
 }
 
-const struct check bad_nic_list_check = {"bad-nic-list", SEVERITY_FAULT,
-					 check_lists, NEEDS_JOB};
-
-static void check_socket_ifname(struct audit *audit)
+void check_socket_ifname(struct audit *audit)
 {
 	struct job_setting setting =
 		look_up(audit, "NCCL_SOCKET_IFNAME", nccl_setting);
@@ -174,11 +167,8 @@ static void check_socket_ifname(struct audit *audit)
 			    setting.source.text);
 }
 
-const struct check bad_socket_ifname_check = {
-	"bad-socket-ifname", SEVERITY_FAULT, check_socket_ifname, NEEDS_JOB};
-
 /* NCCL uses the slot on every RoCE port, unchecked. */
-static void check_gid_index(struct audit *audit)
+void check_gid_index(struct audit *audit)
 {
 	static const char remedy[] =
 		"unset it, since NCCL 2.21 and later find the slot; or take "
@@ -192,8 +182,7 @@ static void check_gid_index(struct audit *audit)
 
 	if (slot < 0 || !nccl_uses_verbs(audit))
 		return;
-	for (size_t i = 0; i < audit->machine->nic_count; i++) {
-		const struct nic *nic = audit->choices.nics[i];
+	for_each_nic(nic, &audit->choices) {
 		char gid[48], type[16];
 
 		if (nic->link_layer != LINK_ETHERNET || nic->is_iwarp ||
@@ -223,10 +212,7 @@ static void check_gid_index(struct audit *audit)
 			    setting.source.text, unrouted.text);
 }
 
-const struct check bad_gid_index_check = {"bad-gid-index", SEVERITY_FAULT,
-					  check_gid_index, NEEDS_JOB};
-
-static void check_ib_disable(struct audit *audit)
+void check_ib_disable(struct audit *audit)
 {
 	struct job_setting setting =
 		look_up(audit, "NCCL_IB_DISABLE", nccl_setting);
@@ -237,6 +223,3 @@ static void check_ib_disable(struct audit *audit)
 			    "%s keeps NCCL from using RDMA",
 			    setting.source.text);
 }
-
-const struct check nccl_ib_disabled_check = {"nccl-ib-disabled", SEVERITY_NOTE,
-					     check_ib_disable, NEEDS_JOB};

@@ -1,8 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-#include <string.h>
-
 #include "common/choices.h"
-#include "policy/plan.h"
 
 static int number_of(const struct process *process, pci_addr_t addr)
 {
@@ -18,7 +15,7 @@ static void make_plan(struct choices *choices, struct invocation *invocation,
 	static const struct target cpus = {.kind = TARGET_CPU,
 					   .addr = PCI_NONE};
 	struct plan_input input = snapshot_input(&invocation->snapshot);
-	struct choices_plan *plan = &choices->plans[index];
+	struct plans *plan = &choices->plans[index];
 
 	/* What local rank 0 would get if it were bound to the row. */
 	plan->process = *input.process;
@@ -39,7 +36,7 @@ static void make_plan(struct choices *choices, struct invocation *invocation,
 static void make_row(struct choices *choices, size_t index)
 {
 	const struct machine *machine = choices->machine;
-	const struct choices_plan *plan =
+	const struct plans *plan =
 		&choices->plans[machine->gpu_count ? 0 : index];
 	size_t ranking = machine->gpu_count ? index : 0;
 	struct choice *row = &choices->rows[index];
@@ -52,6 +49,7 @@ static void make_row(struct choices *choices, size_t index)
 		row->number = UNKNOWN;
 		row->numa = machine->numas[index].id;
 	}
+	row->machine = machine;
 	row->ranking = &plan->whole.rankings[ranking];
 	if (choices->policy_works && !row->ranking->in_other_pod)
 		row->assigned_count = row->ranking->assigned_count;
@@ -118,31 +116,26 @@ const struct nic *choice_first(const struct choice *row)
 	return row->assigned_count ? row->ranking->candidates[0].nic : NULL;
 }
 
-const struct nic_candidate *choice_candidate(const struct choices *choices,
-					     const struct choice *row,
+const struct nic_candidate *choice_candidate(const struct choice *row,
 					     const struct nic *nic)
 {
-	return row->candidates[nic - choices->machine->nics];
+	return row->candidates[nic - row->machine->nics];
 }
 
-bool choice_has(const struct choices *choices, const struct choice *row,
-		const struct nic *nic)
+bool choice_has(const struct choice *row, const struct nic *nic)
 {
 	return row->assigned_count &&
-	       choice_candidate(choices, row, nic)->assigned_place;
+	       choice_candidate(row, nic)->assigned_place;
 }
 
 bool choices_use(const struct choices *choices, const struct nic *nic)
 {
-	for (const struct choice *row = choices->rows;
-	     row < choices->rows + choices->count; row++) {
-		const struct nic_candidate *candidate =
-			choice_candidate(choices, row, nic);
-
-		if (row->assigned_count &&
-		    (row->gpu ? candidate->assigned_place > 0 :
-				candidate->drop_reason == DROP_NONE))
+	for_each_row(row, choices)
+		if (row->gpu ?
+			    choice_has(row, nic) :
+			    row->assigned_count &&
+				    choice_candidate(row, nic)->drop_reason ==
+					    DROP_NONE)
 			return true;
-	}
 	return false;
 }

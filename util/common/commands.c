@@ -1,6 +1,4 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-#include <string.h>
-
 #include "common/commands.h"
 
 const struct command_option setting_options[SETTING_COUNT] = {
@@ -11,8 +9,9 @@ const struct command_option setting_options[SETTING_COUNT] = {
 	[SETTING_CONFIG] = {"config", "FILE",
 			    "the map; implies --policy manual"},
 	[SETTING_LIMIT] = {"limit", "N|own", "how many NICs a rank gets"},
-	[SETTING_EXCLUDE] = {"exclude", "NICS", "NICs never to assign"},
-	[SETTING_NETWORK] = {"network", "infiniband|ethernet|SUBNETS|NICS",
+	[SETTING_EXCLUDE] = {"exclude", "NIC,...", "NICs never to assign"},
+	[SETTING_NETWORK] = {"network",
+			     "infiniband|ethernet|SUBNET,...|NIC,...",
 			     "the job's network"},
 	[SETTING_RAILS] = {"rails", "connected|isolated",
 			   "whether one NIC of that network reaches another"},
@@ -20,7 +19,7 @@ const struct command_option setting_options[SETTING_COUNT] = {
 			      "a virtual machine's NCCL or hwloc XML file"},
 	[SETTING_TREE] = {"tree", "hwloc|sysfs",
 			  "where the PCI tree comes from"},
-	[SETTING_SPEED] = {"speed", "GBPS",
+	[SETTING_SPEED] = {"speed", "GBPS,...",
 			   "the NICs' speed: 800, or mlx5_0=800,mlx5_1=200"},
 	[SETTING_VERBOSE] = {"verbose", NULL,
 			     "name this rank's GPU and NICs on standard error"},

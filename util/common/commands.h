@@ -1,11 +1,82 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* What a command declares.  Parsing, help and completion all follow this. */
+/*
+ * What a command declares, from which parsing, help and completion all follow,
+ * and what it is given when it runs.
+ */
 #ifndef NICAFF_UTIL_COMMON_COMMANDS_H
 #define NICAFF_UTIL_COMMON_COMMANDS_H
 
-#include "common/invocation.h"
+#include "common/common.h"
+#include "core/core.h"
 
-/* Commands that share a name must agree on whether it takes a value. */
+struct options {
+	const struct command *command;
+	char *settings[SETTING_COUNT]; /* NULL unless given */
+	json_t *given;		       /* the values, by the options' names */
+	char **operands;	       /* they end with NULL */
+	size_t operand_count;
+};
+
+/* Exits for --help, --version and usage errors. */
+void options_parse(struct options *options, int argc, char **argv);
+void options_free(struct options *options);
+
+/* NULL unless it was given, and "" if it takes no value. */
+const char *option_value(const struct options *options, const char *name);
+
+/* The default, if the option is absent.  Exits unless it is in that range. */
+double option_seconds(const struct options *options, const char *name,
+		      double otherwise, double least, double most);
+
+/* Exits with a usage error, which ends with what to give instead. */
+_Noreturn void refuse_value(const char *name, const char *value,
+			    const char *remedy);
+
+/* Exits if both were given. */
+void options_exclude(const struct options *options, const char *a,
+		     const char *b);
+
+struct invocation {
+	struct options options;
+	const char *capture;	     /* what --from names, or NULL */
+	const struct nic_kind *kind; /* a command may set a default */
+	struct snapshot snapshot;
+	struct logger logger;
+
+	/* A command may set these before it reads the machine. */
+	bool minds_filters; /* FI_VERBS_IFACE and the like */
+	bool skips_links;   /* the PCIe links' health takes 500 files to read */
+};
+
+/* Reads any capture, and the settings, which a command may then change. */
+void invocation_start(struct invocation *invocation);
+
+/*
+ * Parses them, reads the machine unless there is a capture, and says what is
+ * wrong.  Returns false, without a message, if there is no RDMA device.
+ */
+bool invocation_read_machine(struct invocation *invocation);
+
+/* The same, but with a message if there is none. */
+bool invocation_need_machine(struct invocation *invocation);
+
+/* Finds the target that is set, or says why not. */
+bool invocation_find_target(struct invocation *invocation,
+			    struct target *target);
+
+/*
+ * Makes the plan for that target, and says what is wrong.  Returns whether it
+ * has an answer.  The caller frees it either way.
+ */
+bool invocation_plan(struct invocation *invocation, struct plan *plan);
+
+/* Says the reports, and frees them. */
+void invocation_log(struct invocation *invocation, struct reports *reports);
+
+/*
+ * Commands that share a name must agree on whether it takes a value.  A value
+ * with "..." is a list, which may be given in several parts.
+ */
 struct command_option {
 	const char *name;
 	const char *value; /* as in FILE or sh|slurm; NULL if it takes none */

@@ -1,15 +1,8 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-#include <err.h>
-#include <errno.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
-
-#include "base/file.h"
-#include "common/fatal.h"
+#include "common/common.h"
 
 /* _exit(), so that output which was cut short stays in the buffer. */
-void give_up(void)
+static _Noreturn void give_up(void)
 {
 	_exit(EXIT_FAILURE);
 }
@@ -20,6 +13,11 @@ void *need_memory(void *pointer)
 		return pointer;
 	warnx("out of memory");
 	give_up();
+}
+
+void *need_malloc(size_t size)
+{
+	return need_memory(malloc(size));
 }
 
 int need_resources(int ret)

@@ -1,12 +1,4 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-#include <errno.h>
-#include <stdio.h>
-#include <string.h>
-#include <sys/mman.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
-#include "common/filters.h"
 #include "common/libfabric.h"
 
 static bool is_filter(struct span variable)
@@ -30,8 +22,10 @@ static bool filter_is_set(void)
 }
 
 /* For a child: the plugin must neither cut this list short, nor speak. */
-static void mark_by_stock_list(struct machine *machine)
+static void mark_by_stock_list(void *arg, void *answer)
 {
+	struct machine *machine = arg;
+	bool *hidden = answer;
 	const struct libfabric *libfabric;
 	struct fi_info *hints, *list;
 
@@ -50,33 +44,21 @@ static void mark_by_stock_list(struct machine *machine)
 	if (!libfabric->fi_getinfo(FI_VERSION(1, 17), NULL, NULL, 0, hints,
 				   &list))
 		info_mark_not_in_provider(list, machine);
+	for (size_t i = 0; i < machine->nic_count; i++)
+		hidden[i] = machine->nics[i].not_in_provider;
 }
 
 void mark_filtered_nics(struct reader *reader, void *unused)
 {
 	struct machine *machine = reader->machine;
-	size_t size = machine->nic_count * sizeof(bool);
-	bool *hidden;
-	pid_t child;
+	const bool *hidden;
 
 	(void) unused;
-	if (!size || !filter_is_set())
+	if (!machine->nic_count || !filter_is_set())
 		return;
-	hidden = mmap(NULL, size, PROT_READ | PROT_WRITE,
-		      MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-	child = hidden == MAP_FAILED ? -1 : fork();
-	if (child < 0) {
-		reader_note(reader, -ENOMEM);
-		return;
-	}
-	if (!child) {
-		mark_by_stock_list(machine);
-		for (size_t i = 0; i < machine->nic_count; i++)
-			hidden[i] = machine->nics[i].not_in_provider;
-		_exit(EXIT_SUCCESS);
-	}
-	waitpid(child, NULL, 0);
-	for (size_t i = 0; i < machine->nic_count; i++)
+	hidden = ask_child(mark_by_stock_list, machine, machine->nic_count, 0);
+	if (!hidden)
+		warnx("cannot ask libfabric which NICs it leaves out");
+	for (size_t i = 0; hidden && i < machine->nic_count; i++)
 		machine->nics[i].not_in_provider = hidden[i];
-	munmap(hidden, size);
 }

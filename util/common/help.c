@@ -1,9 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* Help and shell completion, from what the commands declare. */
-#include <string.h>
-
 #include "common/commands.h"
-#include "common/paragraph.h"
 #include "common/table.h"
 
 #define HELP_COLUMN 24
@@ -29,10 +26,8 @@ static void print_option(const struct command_option *option)
 
 	if (!fits)
 		puts(words.text);
-	print_paragraph(
-		table_screen_width(),
-		sentence("%-*s", HELP_COLUMN, fits ? words.text : "").text,
-		HELP_COLUMN, "%s", option->help);
+	print_wrapped(stdout, HELP_COLUMN, "%-*s%s", HELP_COLUMN,
+		      fits ? words.text : "", option->help);
 }
 
 void print_command_help(const struct command *command)

@@ -1,13 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-#include <inttypes.h>
-#include <stdio.h>
-#include <string.h>
-
-#include "base/array.h"
-#include "common/hostlist.h"
-#include "common/fatal.h"
-#include "common/json.h"
-#include "common/text.h"
+#include "common/common.h"
 
 #define MAX_DIGITS 18
 #define MAX_NAME 255
@@ -126,7 +118,7 @@ static char *fold(const struct host *hosts, size_t count)
 	return need_memory(text);
 }
 
-char *hostlist_fold(const char *const *names, size_t count)
+char *hostlist_fold(const json_t *names, size_t count)
 {
 	char *shortest = NULL;
 	struct host *hosts;
@@ -136,7 +128,9 @@ char *hostlist_fold(const char *const *names, size_t count)
 		char *text;
 
 		for (size_t i = 0; i < count; i++)
-			hosts[i] = split(names[i], skip);
+			hosts[i] = split(
+				json_string_value(json_array_get(names, i)),
+				skip);
 		qsort(hosts, count, sizeof(*hosts), by_number);
 		text = fold(hosts, count);
 		if (shortest && strlen(shortest) <= strlen(text)) {
@@ -210,7 +204,7 @@ json_t *hostlist_expand(const char *list, const char **error)
 		*error = expand(names, "", pattern);
 	}
 	if (!*error)
-		return need_memory(names);
+		return names;
 	json_decref(names);
 	return NULL;
 }

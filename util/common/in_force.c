@@ -1,9 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-#include "common/in_force.h"
-#include "common/fatal.h"
-#include "common/json.h"
-#include "common/paragraph.h"
-#include "common/text.h"
+#include "common/choices.h"
+#include "common/libfabric.h"
+#include "common/table.h"
 
 static const char *const numbering_doubts[NUMBERING_COUNT] = {
 	[NUMBERING_MIXED_MODELS] = "CUDA may number GPUs of several models in "
@@ -21,10 +19,23 @@ static bool has_policy(const struct settings *settings)
 		policy_parse(settings->values[SETTING_POLICY]));
 }
 
+/* The plugin does not see --device, nor explain's target. */
+static bool has_device(const struct settings *settings)
+{
+	struct settings plugins = {.provider = settings->provider};
+	bool found;
+
+	need_resources(settings_look_up_one(&plugins, SETTING_DEVICE,
+					    quickest_lookup()));
+	found = plugins.values[SETTING_DEVICE];
+	settings_free(&plugins);
+	return found;
+}
+
 static bool is_in_force(const struct settings *settings)
 {
 	return has_policy(settings) && !settings->options[SETTING_POLICY] &&
-	       settings->values[SETTING_DEVICE];
+	       has_device(settings);
 }
 
 /* The caller frees it. */
@@ -32,7 +43,7 @@ static json_t *list_assumptions(const struct plan *plan)
 {
 	const struct machine *machine = plan->input.machine;
 	const char *doubt = numbering_doubts[plan->input.process->numbering];
-	json_t *list = need_memory(json_array());
+	json_t *list = json_array();
 	bool unsettled = false;
 
 	if (doubt && machine->gpu_count)
@@ -50,18 +61,19 @@ static json_t *list_assumptions(const struct plan *plan)
 	return list;
 }
 
-/* Whether the rails are apart, and then why.  A map is obeyed regardless. */
-static bool find_rails_apart(const struct plan *plan, struct report *why)
+bool find_rails_apart(const struct plans *plans, struct report *why)
 {
+	const struct plan *plan = plans->for_libfabric.rankings ?
+					  &plans->for_libfabric :
+					  &plans->whole;
 	struct reports reports = {0};
-	bool apart = plan->input.policy == POLICY_AUTO &&
-		     plan_has_rails_apart(plan, &reports);
+	bool apart = plan_has_rails_apart(plan, &reports);
 
 	if (apart && !reports.count)
 		report_add(&reports, REPORT_RAILS_APART,
-			   "set it to connected once they reach each other",
-			   "%s says that the rails are isolated, so every rank "
-			   "gets the same list",
+			   "if fi_affinity reach finds them connected, say so "
+			   "there",
+			   "%s is isolated, so every rank gets the same list",
 			   setting_source(&plan->input.config->settings,
 					  SETTING_RAILS)
 				   .text);
@@ -101,8 +113,7 @@ static void print_settings(const struct plan_input *input)
 		printf("    %s=auto\n",
 		       setting_variable(settings->provider, SETTING_POLICY)
 			       .text);
-	if (!settings->values[SETTING_DEVICE] ||
-	    settings->options[SETTING_DEVICE])
+	if (!has_device(settings))
 		printf("    %s=%s\n",
 		       setting_variable(settings->provider, SETTING_DEVICE)
 			       .text,
@@ -111,10 +122,10 @@ static void print_settings(const struct plan_input *input)
 		puts("Never set them for a job that uses aws-ofi-nccl.");
 }
 
-void print_in_force(const struct plan *plan, const struct plan *for_libfabric)
+void print_in_force(const struct plans *plans)
 {
-	const struct plan *listed =
-		for_libfabric->rankings ? for_libfabric : plan;
+	const struct reports *reports = &plans->for_libfabric.reports;
+	const struct plan *plan = &plans->whole;
 	json_t *assumptions = list_assumptions(plan);
 	struct report why;
 
@@ -126,13 +137,11 @@ void print_in_force(const struct plan *plan, const struct plan *for_libfabric)
 			json_string_value(json_array_get(assumptions, i)));
 	json_decref(assumptions);
 
-	for (size_t i = 0; i < for_libfabric->reports.count; i++)
-		if (for_libfabric->reports.items[i].id == REPORT_NO_ADDRESS)
-			print_wrapped(
-				stdout, 4, "%s.",
-				printable(for_libfabric->reports.items[i].cause)
-					.text);
-	if (!find_rails_apart(listed, &why))
+	for (size_t i = 0; i < reports->count; i++)
+		if (reports->items[i].id == REPORT_NO_ADDRESS)
+			print_wrapped(stdout, 4, "%s.",
+				      printable(reports->items[i].cause).text);
+	if (plan->input.policy != POLICY_AUTO || !find_rails_apart(plans, &why))
 		return;
 	print_wrapped(stdout, 4, "%s plugin stands aside: %s.",
 		      spreads_ranks(plan) ? "The" : "For gpu:rank and cpu, the",
@@ -140,12 +149,14 @@ void print_in_force(const struct plan *plan, const struct plan *for_libfabric)
 	print_wrapped(stdout, 4, "Remedy: %s.", printable(why.remedy).text);
 }
 
-json_t *json_add_in_force(json_t *object, const struct plan *plan,
-			  const struct plan *for_libfabric)
+json_t *json_add_in_force(json_t *object, const struct plans *plans)
 {
+	const struct plan *plan = &plans->whole;
 	struct report why;
-	bool apart = find_rails_apart(
-		for_libfabric->rankings ? for_libfabric : plan, &why);
+
+	/* A map is obeyed regardless. */
+	bool apart = plan->input.policy == POLICY_AUTO &&
+		     find_rails_apart(plans, &why);
 
 	return json_merge(
 		object,

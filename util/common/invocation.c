@@ -1,13 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-#include <err.h>
-#include <string.h>
-
 #include "common/capture/capture.h"
-#include "common/commands.h"
-#include "common/filters.h"
 #include "common/libfabric.h"
-#include "common/text.h"
-#include "policy/plan.h"
 #include "read/net/ports.h"
 #include "read/pci/health.h"
 #include "read/pci/topology.h"
@@ -53,13 +46,13 @@ void invocation_start(struct invocation *invocation)
 {
 	struct settings *settings = &invocation->snapshot.config.settings;
 	char *const *given = invocation->options.settings;
-	setting_lookup *lookup = setting_from_environment;
+	setting_lookup *lookup;
 
 	invocation->capture = option_value(&invocation->options, "from");
-	if ((invocation->options.command->asks_libfabric &&
-	     !invocation->capture) ||
-	    libfabric_conf_names_setting())
-		lookup = libfabric_lookup;
+	lookup = invocation->options.command->asks_libfabric &&
+				 !invocation->capture ?
+			 libfabric_lookup :
+			 quickest_lookup();
 	choose_kind(invocation, lookup);
 
 	for (enum setting setting = 0; setting < SETTING_COUNT; setting++)
@@ -129,15 +122,15 @@ bool invocation_read_machine(struct invocation *invocation)
 	return true;
 }
 
-void invocation_need_machine(struct invocation *invocation)
+bool invocation_need_machine(struct invocation *invocation)
 {
 	struct reports reports = {0};
 
 	if (invocation_read_machine(invocation))
-		return;
+		return true;
 	report_no_rdma_device(&reports, invocation->kind->provider);
 	invocation_log(invocation, &reports);
-	exit(EXIT_FAILURE);
+	return false;
 }
 
 bool invocation_find_target(struct invocation *invocation,

@@ -1,13 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-#include "common/json.h"
-
-#include "common/fatal.h"
-
-void json_append(json_t *array, json_t *value)
-{
-	if (json_array_append_new(array, value))
-		need_memory(NULL);
-}
+#include "common/common.h"
 
 json_t *json_entry(json_t *object, const char *key, json_t *first)
 {
@@ -15,8 +7,8 @@ json_t *json_entry(json_t *object, const char *key, json_t *first)
 
 	if (value)
 		json_decref(first);
-	else if (json_object_set_new_nocheck(object, key, first))
-		need_memory(NULL);
+	else
+		json_object_set_new_nocheck(object, key, first);
 	return value ? value : first;
 }
 

@@ -1,15 +1,10 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include <dlfcn.h>
-#include <limits.h>
 #include <locale.h>
-#include <stdio.h>
-#include <string.h>
 #include <sys/auxv.h>
 
-#include "base/array.h"
 #include "base/conf.h"
 #include "base/signals.h"
-#include "common/fatal.h"
 #include "common/libfabric.h"
 #include "read/library.h"
 
@@ -32,8 +27,7 @@ static bool load(void)
 		FUNCTION(fi_param_get),
 	};
 
-	/* Global, as for a program that links it: providers may count on that.
-	 */
+	/* Global, as if it were linked: providers may count on that. */
 	if (!dlopen(LIBFABRIC_FILE, RTLD_LAZY | RTLD_GLOBAL))
 		error = sentence("%s", dlerror());
 	else if (!library_bind(LIBFABRIC_FILE, SYMBOLS_OF_PROCESS_FIRST,
@@ -102,35 +96,16 @@ bool libfabric_has_plugin(const char *provider)
 	       has_plugin[nic_kind_find(provider) - nic_kinds];
 }
 
-static const char *get_string(struct fi_provider *provider, const char *name)
-{
-	char *value;
-
-	return functions.fi_param_get(provider, name, &value) ? NULL : value;
-}
-
-const char *libfabric_provider_path(void)
-{
-	return libfabric_open() ? get_string(NULL, "provider_path") : NULL;
-}
-
-bool libfabric_is_intels(void)
-{
-	char version[64] = "";
-
-	if (libfabric_open())
-		functions.fi_tostr_r(version, sizeof(version), "",
-				     FI_TYPE_VERSION);
-	return strstr(version, "impi");
-}
-
 const char *libfabric_lookup(const char *provider, enum setting setting)
 {
+	char *value = NULL;
+
 	/* libfabric would trust the caller of a set-user-ID program. */
 	if (getauxval(AT_SECURE) || !libfabric_open())
 		return setting_from_environment(provider, setting);
-	return get_string(&providers[nic_kind_find(provider) - nic_kinds],
-			  setting_names[setting].param);
+	functions.fi_param_get(&providers[nic_kind_find(provider) - nic_kinds],
+			       setting_names[setting].param, &value);
+	return value;
 }
 
 /* The folder is as in /opt/libfabric/lib, and the file in ../etc. */
@@ -143,12 +118,8 @@ static bool conf_beside_names(struct span folder,
 	bool found = false;
 	struct span rest;
 
-	while (folder.len && folder.text[folder.len - 1] == '/')
-		folder.len--;
-	while (folder.len && folder.text[folder.len - 1] != '/')
-		folder.len--;
-	snprintf(path, sizeof(path), "%.*setc/libfabric.conf", (int) folder.len,
-		 folder.text);
+	snprintf(path, sizeof(path), "%.*s/../etc/libfabric.conf",
+		 (int) folder.len, folder.text);
 	if (need_resources(conf_read(path, &text)))
 		return false;
 	for (rest = file_span(text); !found && conf_next_line(&rest, &line);)
@@ -161,7 +132,7 @@ bool libfabric_conf_names(bool (*is_wanted)(struct span variable))
 {
 	/* A distribution's, make install's, AWS's, and our own. */
 	const char *const paths[] = {
-		"/lib:/usr/local/lib:/opt/amazon/efa/lib:" SYSCONF_DIR,
+		"/etc:/usr/local/etc:/opt/amazon/efa/etc:" SYSCONF_DIR,
 		getenv("LD_LIBRARY_PATH"),
 	};
 
@@ -180,7 +151,8 @@ static bool is_setting(struct span variable)
 	return setting_of_variable(variable, &setting);
 }
 
-bool libfabric_conf_names_setting(void)
+setting_lookup *quickest_lookup(void)
 {
-	return libfabric_conf_names(is_setting);
+	return libfabric_conf_names(is_setting) ? libfabric_lookup :
+						  setting_from_environment;
 }

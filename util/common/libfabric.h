@@ -8,7 +8,7 @@
 
 #include <rdma/providers/fi_prov.h>
 
-#include "config/settings.h"
+#include "common/commands.h"
 
 /* What is not here is inline in libfabric's headers. */
 struct libfabric {
@@ -32,19 +32,25 @@ struct libfabric {
 const struct libfabric *libfabric_open(void);
 const char *libfabric_error(void);
 
-/* These open it, and give false or NULL where there is none. */
+/* It opens it, and is false where there is none. */
 bool libfabric_has_plugin(const char *provider);
-const char *libfabric_provider_path(void);
-bool libfabric_is_intels(void);
 
 /* A setting_lookup that opens it, and without it asks the environment. */
 const char *libfabric_lookup(const char *provider, enum setting setting);
+
+/* That one if a libfabric.conf is seen to name a setting, else a quick one. */
+setting_lookup *quickest_lookup(void);
 
 /*
  * Whether a libfabric.conf in one of the usual places names such a variable.
  * Only libfabric knows its own place: the sysconfdir that it was built with.
  */
 bool libfabric_conf_names(bool (*is_wanted)(struct span variable));
-bool libfabric_conf_names_setting(void);
+
+/*
+ * For a snapshot_request: the NICs that a provider's own variables, such as
+ * FI_VERBS_IFACE, hide.  It asks libfabric only if one is set.
+ */
+void mark_filtered_nics(struct reader *reader, void *unused);
 
 #endif

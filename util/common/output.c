@@ -1,15 +1,8 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-#include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
-#include "base/span.h"
-#include "common/output.h"
+#include "common/common.h"
 
 /* A full disk may show only in fsync() or close(). */
 static int write_and_close(int fd, const char *text)
@@ -62,7 +55,7 @@ static int replace(const char *path, const struct stat *old, const char *text)
 	return ret;
 }
 
-int output_write(const char *path, const char *text)
+static int write_safely(const char *path, const char *text)
 {
 	char target[PATH_MAX];
 	struct stat old;
@@ -85,6 +78,16 @@ int output_write(const char *path, const char *text)
 	if (ret == -EACCES || ret == -EPERM || ret == -EROFS || ret == -EBUSY)
 		return write_in_place(path, text);
 	return ret;
+}
+
+bool output_write(const char *path, const char *text)
+{
+	int ret = write_safely(path, text);
+
+	if (ret)
+		warnx("cannot write %s: %s", printable(path).text,
+		      strerror(-ret));
+	return !ret;
 }
 
 bool output_is_possible(const char *path)

@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-#include <stdarg.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-
-#include "common/fatal.h"
-#include "common/paragraph.h"
 #include "common/table.h"
+
+static bool wraps = true;
+
+void stop_wrapping(void)
+{
+	wraps = false;
+}
 
 /* With the blanks before it. */
 static size_t word_length(const char *text)
@@ -17,16 +17,16 @@ static size_t word_length(const char *text)
 	return len + (text[len] == ',');
 }
 
-static void write_paragraph(FILE *out, size_t width, const char *lead,
-			    size_t indent, const char *fmt, va_list args)
+void print_wrapped(FILE *out, size_t indent, const char *fmt, ...)
 {
-	size_t column = strlen(lead);
+	size_t width = wraps ? table_screen_width() : SIZE_MAX, column = 0;
+	va_list args;
 	char *text;
 
-	if (vasprintf(&text, fmt, args) < 0)
-		text = NULL;
-	fputs(lead, out);
-	for (const char *word = need_memory(text); word[strspn(word, " ")];) {
+	va_start(args, fmt);
+	text = text_vnew(fmt, args);
+	va_end(args);
+	for (const char *word = text; word[strspn(word, " ")];) {
 		size_t len = word_length(word);
 
 		if (word != text && column + len > width) {
@@ -41,23 +41,4 @@ static void write_paragraph(FILE *out, size_t width, const char *lead,
 	}
 	fputc('\n', out);
 	free(text);
-}
-
-void print_paragraph(size_t width, const char *lead, size_t indent,
-		     const char *fmt, ...)
-{
-	va_list args;
-
-	va_start(args, fmt);
-	write_paragraph(stdout, width, lead, indent, fmt, args);
-	va_end(args);
-}
-
-void print_wrapped(FILE *out, size_t indent, const char *fmt, ...)
-{
-	va_list args;
-
-	va_start(args, fmt);
-	write_paragraph(out, table_screen_width(), "", indent, fmt, args);
-	va_end(args);
 }

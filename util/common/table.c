@@ -1,11 +1,4 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-#include <stdarg.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
-
-#include "base/span.h"
-#include "common/fatal.h"
 #include "common/table.h"
 
 static bool wants_colour(void)
@@ -73,15 +66,12 @@ struct libscols_cell *table_add_cell(struct libscols_line *line,
 {
 	struct libscols_cell *cell = scols_line_get_cell(line, 0);
 	va_list args;
-	char *text;
 
 	for (size_t i = 1; scols_cell_get_data(cell); i++)
 		cell = scols_line_get_cell(line, i);
 	va_start(args, fmt);
-	if (vasprintf(&text, fmt, args) < 0)
-		text = NULL;
+	scols_cell_refer_data(cell, text_vnew(fmt, args));
 	va_end(args);
-	scols_cell_refer_data(cell, need_memory(text));
 	return cell;
 }
 

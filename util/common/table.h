@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* Tables on standard output, through libsmartcols. */
+/* Tables, through libsmartcols, and prose that fits the screen. */
 #ifndef NICAFF_UTIL_COMMON_TABLE_H
 #define NICAFF_UTIL_COMMON_TABLE_H
 
 #include <libsmartcols.h>
 
-#include "base/text.h"
+#include "common/common.h"
 
 /* It has colour on a terminal alone. */
 struct libscols_table *table_new(void);
@@ -30,5 +30,15 @@ size_t table_width(struct libscols_table *table);
 
 /* Prints the table, and frees it. */
 void table_print(struct libscols_table *table);
+
+/*
+ * Prints a paragraph, broken at blanks or after commas.  Later lines are
+ * indented.  A word that is too long stays whole.
+ */
+void print_wrapped(FILE *out, size_t indent, const char *fmt, ...)
+	PRINTF_LIKE(3, 4);
+
+/* From now on, a paragraph is one line. */
+void stop_wrapping(void);
 
 #endif

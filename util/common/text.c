@@ -1,9 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-#include <stdio.h>
-#include <string.h>
-
-#include "common/fatal.h"
-#include "common/text.h"
+#include "common/common.h"
 
 static const struct {
 	const char *code, *json;
@@ -16,36 +12,75 @@ static const struct {
 	[DISTANCE_UNKNOWN] = {"?", "unknown"},
 };
 
+char *text_vnew(const char *fmt, va_list args)
+{
+	char *text;
+
+	return need_memory(vasprintf(&text, fmt, args) < 0 ? NULL : text);
+}
+
+char *text_new(const char *fmt, ...)
+{
+	va_list args;
+	char *text;
+
+	va_start(args, fmt);
+	text = text_vnew(fmt, args);
+	va_end(args);
+	return text;
+}
+
+bool is_utf8(const char *text)
+{
+	json_t *string = json_string(text);
+
+	json_decref(string);
+	return string != NULL;
+}
+
+size_t control_length(const char *text, bool utf8)
+{
+	const unsigned char *c = (const unsigned char *) text;
+
+	if (*c < ' ' || *c == 0x7f || (*c > 0x7f && !utf8))
+		return 1;
+	return c[0] == 0xc2 && c[1] <= 0x9f ? 2 : 0; /* U+0080 to U+009F */
+}
+
 struct printable printable(const char *text)
 {
-	json_t *utf8 = json_string(text);
 	struct printable out = {""};
-	bool in_c1 = false;
-	size_t len = 0;
+	bool utf8 = is_utf8(text);
+	char *end = out.text;
 
-	for (; *text && len + sizeof("\\xff") < sizeof(out.text); text++) {
-		unsigned char c = (unsigned char) *text;
+	while (*text && end + sizeof("\\xc2\\x80") < out.text + sizeof(out)) {
+		size_t len = control_length(text, utf8);
 
-		/* Both bytes of U+0080 to U+009F. */
-		in_c1 = c == 0xc2 ? (unsigned char) text[1] <= 0x9f :
-				    in_c1 && c >= 0x80 && c <= 0x9f;
-		if (c < ' ' || c == 0x7f || in_c1 || (c > 0x7f && !utf8))
-			len += (size_t) sprintf(out.text + len, "\\x%02x", c);
-		else
-			out.text[len++] = *text;
+		if (!len)
+			*end++ = *text++;
+		while (len--)
+			end += sprintf(end, "\\x%02x", (unsigned char) *text++);
 	}
-	json_decref(utf8);
 	return out;
+}
+
+void print_escaped(const char *text, const char *ampersand)
+{
+	struct printable safe = printable(text);
+
+	for (const char *c = safe.text; *c; c++) {
+		if (*c == '&')
+			fputs(ampersand, stdout);
+		else
+			printf("%s%c", strchr("\"\\", *c) ? "\\" : "", *c);
+	}
 }
 
 json_t *json_of_name(const char *name)
 {
-	json_t *value;
-
 	if (!name || !*name)
 		return json_null();
-	value = json_string(name);
-	return value ? value : json_string(printable(name).text);
+	return json_string(is_utf8(name) ? name : printable(name).text);
 }
 
 json_t *json_of_pci(pci_addr_t addr)
@@ -66,19 +101,21 @@ json_t *json_of_gbps(uint64_t mbps)
 	return mbps ? json_integer((json_int_t) (mbps / 1000)) : json_null();
 }
 
-json_t *json_of_distance(const struct nic *nic, struct distance distance)
+json_t *json_of_distance(const struct nic_candidate *candidate)
 {
-	return json_pack("{s:o, s:s, s:o}", "nic", json_of_name(nic->name),
-			 "distance", distance_names[distance.kind].json,
-			 "steps",
-			 json_of_id(distance.kind == DISTANCE_SWITCH ?
-					    (int) distance.steps :
-					    UNKNOWN));
+	struct distance distance = candidate->distance;
+	int steps = distance.kind == DISTANCE_SWITCH ? (int) distance.steps :
+						       UNKNOWN;
+
+	return json_pack("{s:o, s:s, s:o}", "nic",
+			 json_of_name(candidate->nic->name), "distance",
+			 distance_names[distance.kind].json, "steps",
+			 json_of_id(steps));
 }
 
 json_t *json_merge(json_t *object, json_t *more)
 {
-	json_object_update(need_memory(object), need_memory(more));
+	json_object_update(object, more);
 	json_decref(more);
 	return object;
 }
@@ -155,4 +192,13 @@ const char *nic_state(const struct nic *nic)
 	if (nic->excluded)
 		return "excluded";
 	return nic->inaccessible ? "withheld" : "up";
+}
+
+size_t count_members_up(const struct bond *bond)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < bond->member_count; i++)
+		count += bond->members[i].up;
+	return count;
 }

@@ -1,11 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* compare: finds the odd nodes among captures. */
-#include <err.h>
-#include <string.h>
-
 #include "common/commands.h"
-#include "common/hostlist.h"
-#include "common/text.h"
 #include "compare/fleet.h"
 
 static json_t *listed_nodes(const char *list)
@@ -52,10 +47,10 @@ static int report_on(const struct node_files *files, const json_t *listed,
 {
 	json_t *odd = json_array(),
 	       *missing = find_missing(listed, files->hosts);
-	json_t *report = need_memory(
+	json_t *report =
 		json_pack("{s:o, s:[], s:O, s:O, s:o}", "odd", odd, "kinds",
 			  "unreadable", files->unreadable, "skipped",
-			  files->skipped, "missing", missing));
+			  files->skipped, "missing", missing);
 	bool all_well;
 
 	fleet_compare(report, files);

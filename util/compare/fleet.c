@@ -2,11 +2,6 @@
 /* Nodes sorted into kinds, and within a kind by how they differ. */
 #include "compare/fleet.h"
 
-#include "base/array.h"
-#include "common/fatal.h"
-#include "common/hostlist.h"
-#include "common/text.h"
-
 /* A kind's first node stands for it, so that should be known and whole. */
 static int by_fitness(const void *left, const void *right)
 {
@@ -55,8 +50,7 @@ static struct kind *sort_into_kinds(const struct node_files *files,
 
 		if (at == *count)
 			firsts[(*count)++] = node;
-		*(struct member *) need_memory(ARRAY_PUSH(
-			kinds[at].members, kinds[at].count)) = nodes[i];
+		APPEND(kinds[at].members, kinds[at].count) = nodes[i];
 	}
 	for (size_t i = 0; i < *count; i++)
 		qsort(kinds[i].members, kinds[i].count, sizeof(*nodes),
@@ -67,68 +61,63 @@ static struct kind *sort_into_kinds(const struct node_files *files,
 	return kinds;
 }
 
-struct group {
-	const char **names;
-	size_t count;
-	const struct member *first;
-};
-
 static int by_group_size(const void *left, const void *right)
 {
-	const struct group *a = left, *b = right;
+	const json_t *a = json_object_get(*(json_t *const *) left, "nodes");
+	const json_t *b = json_object_get(*(json_t *const *) right, "nodes");
+	int order = COMPARE(json_array_size(b), json_array_size(a));
 
-	return a->count != b->count ? COMPARE(b->count, a->count) :
-				      COMPARE(a->first, b->first);
+	return order ? order :
+		       strverscmp(json_string_value(json_array_get(a, 0)),
+				  json_string_value(json_array_get(b, 0)));
 }
 
-static json_t *group_json(const struct group *group, json_t *odd)
+/* Returns the names of the nodes that have those differences. */
+static json_t *find_group(json_t *groups, json_t *differences)
 {
-	json_t *differences =
-		group->count ? json_incref(group->first->match.differences) :
-			       json_array();
-	char *folded = hostlist_fold(group->names, group->count);
-	json_t *names = json_array(), *hostlist = json_of_name(folded);
+	char *key = json_dumps(differences, 0);
+	json_t *group =
+		json_entry(groups, key,
+			   json_pack("{s:[], s:n, s:O}", "nodes", "hostlist",
+				     "differences", differences));
 
-	free(folded);
-	for (size_t i = 0; i < group->count; i++)
-		json_append(names, json_of_name(group->names[i]));
-	if (json_array_size(differences) && json_array_extend(odd, names))
-		need_memory(NULL);
-	return json_pack("{s:o, s:o, s:o}", "nodes", names, "hostlist",
-			 hostlist, "differences", differences);
+	free(key);
+	return json_object_get(group, "nodes");
 }
 
 /* The usual nodes, of which there may be none, and then the others by size. */
 static json_t *groups_json(const struct kind *kind, json_t *odd)
 {
-	json_t *places = json_pack("{s:i}", "[]", 0), *list = json_array();
-	struct group *groups;
-	size_t count;
+	json_t *groups = json_object(), *list = json_array(),
+	       *none = json_array();
+	json_t **sorted, *group;
+	size_t count = 0;
+	const char *key;
 
-	need_memory(ARRAY_NEW(groups, kind->count + 1));
-	for (size_t i = 0; i < kind->count; i++) {
-		const struct member *member = &kind->members[i];
-		char *key =
-			need_memory(json_dumps(member->match.differences, 0));
-		json_t *next =
-			json_integer((json_int_t) json_object_size(places));
-		struct group *group = &groups[json_integer_value(
-			json_entry(places, key, next))];
+	find_group(groups, none);
+	for (size_t i = 0; i < kind->count; i++)
+		json_append(
+			find_group(groups, kind->members[i].match.differences),
+			json_of_name(kind->members[i].file->name));
+	need_memory(ARRAY_NEW(sorted, json_object_size(groups)));
+	json_object_foreach(groups, key, group)
+		sorted[count++] = group;
+	qsort(sorted + 1, count - 1, sizeof(*sorted), by_group_size);
 
-		if (!group->count)
-			group->first = member;
-		*(const char **) need_memory(ARRAY_PUSH(
-			group->names, group->count)) = member->file->name;
-		free(key);
-	}
-	count = json_object_size(places);
-	qsort(groups + 1, count - 1, sizeof(*groups), by_group_size);
 	for (size_t i = 0; i < count; i++) {
-		json_append(list, group_json(&groups[i], odd));
-		free(groups[i].names);
+		json_t *names = json_object_get(sorted[i], "nodes");
+		char *folded = hostlist_fold(names, json_array_size(names));
+
+		json_object_set_new(sorted[i], "hostlist",
+				    json_of_name(folded));
+		json_array_append(list, sorted[i]);
+		if (i)
+			json_array_extend(odd, names);
+		free(folded);
 	}
-	json_decref(places);
-	free(groups);
+	json_decref(groups);
+	json_decref(none);
+	free(sorted);
 	return list;
 }
 

@@ -1,11 +1,9 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* The steps of compare.  Its report is JSON, which docs/formats.md describes.
- */
+/* compare's steps.  Its report is JSON, as docs/formats.md describes. */
 #ifndef NICAFF_UTIL_COMPARE_FLEET_H
 #define NICAFF_UTIL_COMPARE_FLEET_H
 
 #include "common/difference/difference.h"
-#include "common/difference/files.h"
 
 /* Nodes that are builds of one design. */
 struct kind {
@@ -19,9 +17,6 @@ struct kind {
 
 /* Fills in the report's "odd" and "kinds". */
 void fleet_compare(json_t *report, const struct node_files *files);
-
-/* The commonest ballot but 0, and of several the greatest.  It sorts them. */
-uint64_t vote(uint64_t *ballots, size_t count);
 
 /* Makes the usual node and the matches.  Only its array of parts is its own. */
 void kind_find_usual(struct kind *kind);

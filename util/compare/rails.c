@@ -4,11 +4,6 @@
  * belongs to the largest pod that has it.  A node is held against the pod that
  * most of its subnets belong to, unless that is its own.
  */
-#include <stdio.h>
-
-#include "base/array.h"
-#include "common/fatal.h"
-#include "common/text.h"
 #include "compare/fleet.h"
 
 /* A pod goes by its first member. */
@@ -141,7 +136,7 @@ static json_t *rail_json(const struct kind *kind, size_t place,
 				 (json_int_t) json_object_size(counts), "known",
 				 known);
 	json_decref(counts);
-	return need_memory(rail);
+	return rail;
 }
 
 json_t *kind_compare_rails(const struct kind *kind)

@@ -1,13 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* compare's report for people. */
-#include <string.h>
-
-#include "base/array.h"
-#include "common/fatal.h"
-#include "common/hostlist.h"
-#include "common/paragraph.h"
 #include "common/table.h"
-#include "common/text.h"
 #include "compare/fleet.h"
 
 /* Longer names get a line of their own. */
@@ -55,10 +48,9 @@ static void print_group(const json_t *group, size_t column)
 
 		if (like > MAX_LIKE_LINES && count_like(differences, i, id))
 			continue;
-		print_paragraph(
-			table_screen_width(),
-			sentence("%-*s  ", (int) column, i ? "" : names).text,
-			column + 4, "%s; %s%s",
+		print_wrapped(
+			stdout, column + 4, "%-*s  %s; %s%s", (int) column,
+			i ? "" : names,
 			printable(json_text(each, "problem")).text,
 			printable(json_text(each, "cost")).text,
 			like > MAX_LIKE_LINES ?
@@ -126,8 +118,7 @@ static void print_rails(const json_t *rails)
 	const json_t *rail;
 	size_t i;
 
-	table_add_column(table, "RAIL", 0);
-	table_add_column(table, "NIC", 0);
+	table_add_columns(table, "RAIL NIC");
 	table_add_column(table, "IP SUBNET (NODES)", 0);
 	table_add_column(table, "IB PREFIX (NODES)", 0);
 	json_array_foreach(rails, i, rail) {
@@ -150,20 +141,19 @@ static void print_rails(const json_t *rails)
 /* The items are names, or files. */
 static void print_names(const char *lead, const json_t *items)
 {
-	const json_t *item;
-	const char **names;
+	json_t *names = json_array(), *item;
 	char *folded;
 	size_t i;
 
-	need_memory(ARRAY_NEW(names, json_array_size(items)));
 	json_array_foreach(items, i, item)
-		names[i] = json_is_string(item) ? json_string_value(item) :
-						  json_text(item, "node");
-	folded = hostlist_fold(names, json_array_size(items));
+		json_array_append(names, json_is_string(item) ?
+						 item :
+						 json_object_get(item, "node"));
+	folded = hostlist_fold(names, json_array_size(names));
 	if (*folded)
 		print_wrapped(stdout, 2, "%s: %s", lead, folded);
 	free(folded);
-	free(names);
+	json_decref(names);
 }
 
 void print_report(const json_t *report)

@@ -1,28 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* env: printing the pins for a shell, a TaskProlog or a container. */
-#include <err.h>
-#include <string.h>
-
 #include "common/pins/pins.h"
-#include "common/text.h"
-
-static bool is_utf8(const char *text)
-{
-	json_t *string = json_string(text);
-
-	json_decref(string);
-	return string != NULL;
-}
-
-/* How many bytes at the start could drive a terminal. */
-static size_t control_length(const char *text, bool utf8)
-{
-	const unsigned char *c = (const unsigned char *) text;
-
-	if (*c < ' ' || *c == 0x7f || (*c > 0x7f && !utf8))
-		return 1;
-	return c[0] == 0xc2 && c[1] <= 0x9f ? 2 : 0;
-}
 
 static bool is_one_plain_line(const char *value)
 {
@@ -65,9 +43,8 @@ static void print_quoted(const char *value)
 
 static const struct format {
 	const char *name;
-	bool (*carries)(
-		const char *value); /* NULL if quotes make it carry any */
-	bool is_script;		    /* with export and unset */
+	bool (*carries)(const char *value); /* NULL if it quotes */
+	bool is_script;			    /* with export and unset */
 	enum pin_user user;
 } formats[] = {
 	{"sh", NULL, true, PINS_FOR_ENV},
@@ -80,8 +57,7 @@ static const struct format *find_format(const char *name)
 	for (size_t i = 0; i < ARRAY_SIZE(formats); i++)
 		if (!name || span_is(span_of(name), formats[i].name))
 			return &formats[i];
-	errx(EXIT_USAGE, "unknown format \"%s\"; use sh, slurm or dotenv",
-	     printable(name).text);
+	refuse_value("format", name, "use sh, slurm or dotenv");
 }
 
 static bool can_carry(const struct format *format, const char *pin)

@@ -1,16 +1,10 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* exec: running a program with the pins in its environment. */
-#include <err.h>
 #include <fcntl.h>
-#include <limits.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
-#include "common/job.h"
 #include "common/pins/pins.h"
-#include "common/text.h"
 
 /* Above those that a script may take for itself. */
 #define LOWEST_FD 10

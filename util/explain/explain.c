@@ -1,25 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* explain: one target's order, with its reasons. */
-#include <string.h>
-
-#include "common/commands.h"
-#include "common/in_force.h"
-#include "common/json.h"
-#include "common/paragraph.h"
-#include "common/text.h"
-#include "policy/plan.h"
-
-static bool is_bound_to(const struct plan *plan, int package)
-{
-	const struct machine *machine = plan->input.machine;
-
-	for (size_t i = 0; i < machine->numa_count; i++)
-		if (machine->numas[i].package == package &&
-		    cpuset_intersects(&machine->numas[i].cpus,
-				      &plan->input.process->binding))
-			return true;
-	return false;
-}
+#include "common/choices.h"
+#include "common/table.h"
 
 /*
  * If the process may run on neither its device's socket nor its NIC's, the CPUs
@@ -32,12 +14,12 @@ static char *better_cpus(const struct plan *plan)
 	const struct place *nic =
 		machine_place(machine, plan->chosen->candidates->nic->addr);
 	const struct numa_node *own = machine_numa(machine, place->numa);
+	const struct process *process = plan->input.process;
 	struct cpuset cpus = {0};
 
-	if (place->package == UNKNOWN ||
-	    cpuset_is_empty(&plan->input.process->binding) ||
-	    is_bound_to(plan, place->package) ||
-	    is_bound_to(plan, nic->package) || is_bound_to(plan, UNKNOWN))
+	if (!process_is_bound_elsewhere(machine, process, place->package) ||
+	    (nic->package != UNKNOWN &&
+	     !process_is_bound_elsewhere(machine, process, nic->package)))
 		return NULL;
 
 	/* A NUMA node may have no CPUs. */
@@ -120,9 +102,11 @@ static void print_binding(const struct plan *plan)
 	free(cpus);
 }
 
-static void print_text(const struct plan *plan,
-		       const struct plan *for_libfabric)
+static void print_text(const struct plans *plans)
 {
+	const struct plan *plan = &plans->whole;
+	const struct nic_ranking *listed = plans->for_libfabric.chosen;
+
 	if (plan->chosen->in_other_pod)
 		puts("This pod may not open the GPU, so no NIC is set aside "
 		     "for it.\n");
@@ -131,11 +115,10 @@ static void print_text(const struct plan *plan,
 	print_heading(plan);
 	for (size_t i = 0; i < plan->input.machine->nic_count;)
 		i = print_places(plan, i);
-	if (for_libfabric->chosen)
+	if (listed)
 		printf("\nIn libfabric's lists, %s is first.\n",
-		       printable(for_libfabric->chosen->candidates->nic->name)
-			       .text);
-	print_in_force(plan, for_libfabric);
+		       printable(listed->candidates->nic->name).text);
+	print_in_force(plans);
 }
 
 static json_t *rank_json(const struct plan *plan, size_t index)
@@ -147,7 +130,7 @@ static json_t *rank_json(const struct plan *plan, size_t index)
 	};
 	const struct nic_candidate *candidate =
 		&plan->chosen->candidates[index];
-	json_t *object = json_of_distance(candidate->nic, candidate->distance);
+	json_t *object = json_of_distance(candidate);
 	json_t *more = json_pack(
 		"{s:b, s:s, s:o, s:s, s:o, s:s?}", "own",
 		candidate->assigned_place > 0, "state",
@@ -172,9 +155,9 @@ static json_t *ranking_json(const struct plan *plan)
 	return candidates;
 }
 
-static void print_json(const struct plan *plan,
-		       const struct plan *for_libfabric)
+static void print_json(const struct plans *plans)
 {
+	const struct plan *plan = &plans->whole;
 	char *cpus = better_cpus(plan);
 	json_t *object =
 		json_pack("{s:s, s:o, s:o, s:s?, s:o, s:o}", "policy",
@@ -182,29 +165,31 @@ static void print_json(const struct plan *plan,
 			  json_of_name(plan->input.config->target_text), "pci",
 			  json_of_pci(plan->target.addr), "bind_to_cpus", cpus,
 			  "ranking", ranking_json(plan), "libfabric_ranking",
-			  ranking_json(for_libfabric));
+			  ranking_json(&plans->for_libfabric));
 
-	json_print(json_add_in_force(object, plan, for_libfabric), stdout);
+	json_print(json_add_in_force(object, plans), stdout);
 	free(cpus);
 }
 
 static int run_explain(struct invocation *invocation)
 {
-	struct plan plan, for_libfabric = {0};
+	struct plans plans = {0};
 	bool answered;
 
 	invocation->minds_filters = invocation->skips_links = true;
-	invocation_need_machine(invocation);
-	answered = invocation_plan(invocation, &plan);
+	if (!invocation_need_machine(invocation))
+		return EXIT_FAILURE;
+	answered = invocation_plan(invocation, &plans.whole);
 	if (answered) {
-		need_resources(plan_make_for_libfabric(&for_libfabric, &plan));
+		need_resources(plan_make_for_libfabric(&plans.for_libfabric,
+						       &plans.whole));
 		if (option_value(&invocation->options, "json"))
-			print_json(&plan, &for_libfabric);
+			print_json(&plans);
 		else
-			print_text(&plan, &for_libfabric);
+			print_text(&plans);
 	}
-	plan_free(&for_libfabric);
-	plan_free(&plan);
+	plan_free(&plans.for_libfabric);
+	plan_free(&plans.whole);
 	return answered ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 

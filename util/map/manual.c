@@ -1,9 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* A map file for the manual policy. */
-#include <err.h>
-
 #include "map/formats.h"
-#include "common/text.h"
 
 /* Whether a map would read the text as this NIC, and before any other. */
 static bool names_nic(const struct machine *machine, const char *text,

@@ -1,11 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* map: each GPU's own NICs, for the manual policy or for another program. */
-#include <err.h>
-#include <string.h>
-
-#include "common/commands.h"
 #include "map/formats.h"
-#include "common/text.h"
 
 static const struct format {
 	const char *name;
@@ -21,11 +16,9 @@ static const struct format {
 static const struct format *find_format(const char *name)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(formats); i++)
-		if (!name || !strcmp(name, formats[i].name))
+		if (!name || span_is(span_of(name), formats[i].name))
 			return &formats[i];
-	errx(EXIT_USAGE,
-	     "unknown format \"%s\"; use manual, vllm, sglang or mooncake",
-	     printable(name).text);
+	refuse_value("format", name, "use manual, vllm, sglang or mooncake");
 }
 
 const struct choice *map_row_of(const struct choices *choices, size_t number)
@@ -108,7 +101,8 @@ static int run_map(struct invocation *invocation)
 			settings_give(&invocation->snapshot.config.settings,
 				      SETTING_POLICY, "auto"));
 	invocation->skips_links = true;
-	invocation_need_machine(invocation);
+	if (!invocation_need_machine(invocation))
+		return EXIT_FAILURE;
 	if (format->needs_gpus && !invocation->snapshot.machine.gpu_count) {
 		warnx("this node has no GPU to map; use the auto policy with "
 		      "the target cpu");

@@ -4,35 +4,29 @@
  * transfers over, and those to retry on.  Mooncake opens every NIC that is
  * named, so none is named that the plan does not use.
  */
-#include <err.h>
-
 #include "map/formats.h"
-#include "common/text.h"
 
 /* Of the entry's two lists, the first has the preferred NICs. */
 static void add_nic(json_t *entry, const struct nic *nic, bool preferred)
 {
-	json_array_append_new(json_array_get(entry, preferred ? 0 : 1),
-			      json_string(nic->name));
+	json_append(json_array_get(entry, preferred ? 0 : 1),
+		    json_string(nic->name));
 }
 
 static void add_numa(json_t *map, const struct choices *choices,
 		     const struct numa_node *numa)
 {
 	const struct machine *machine = choices->machine;
-	json_t *entry = need_memory(json_pack("[[], []]"));
+	json_t *entry = json_pack("[[], []]");
 
 	for (enum distance_kind kind = 0; kind < DISTANCE_KIND_COUNT; kind++) {
 		bool nearest = !json_array_size(json_array_get(entry, 0));
 
-		for (size_t i = 0; i < machine->nic_count; i++) {
-			const struct nic *nic = choices->nics[i];
-
+		for_each_nic(nic, choices)
 			if (distance_from_cpus(machine, &numa->cpus, nic)
 					    .kind == kind &&
 			    choices_use(choices, nic))
 				add_nic(entry, nic, nearest);
-		}
 	}
 	json_object_set_new(map, sentence("cpu:%d", numa->id).text, entry);
 }
@@ -41,7 +35,7 @@ static bool add_gpu(json_t *map, const struct choices *choices, size_t number)
 {
 	const struct choice *row = map_row_of(choices, number);
 	const struct nic_candidate *candidates = row->ranking->candidates;
-	json_t *entry = need_memory(json_pack("[[], []]"));
+	json_t *entry = json_pack("[[], []]");
 	bool is_amd = row->gpu->vendor == GPU_AMD;
 
 	for (size_t i = 0; i < choices->machine->nic_count; i++)
@@ -65,7 +59,7 @@ static bool add_gpu(json_t *map, const struct choices *choices, size_t number)
 
 bool map_for_mooncake(const struct choices *choices)
 {
-	json_t *map = need_memory(json_object());
+	json_t *map = json_object();
 
 	for (size_t i = 0; i < choices->machine->numa_count; i++)
 		add_numa(map, choices, &choices->machine->numas[i]);

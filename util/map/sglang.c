@@ -3,11 +3,10 @@
 #include <argz.h>
 
 #include "map/formats.h"
-#include "common/text.h"
 
 bool map_for_sglang(const struct choices *choices)
 {
-	json_t *map = need_memory(json_object());
+	json_t *map = json_object();
 
 	for (size_t n = 0; n < choices->plans->process.gpu_count; n++) {
 		const struct choice *row = map_row_of(choices, n);
@@ -20,7 +19,7 @@ bool map_for_sglang(const struct choices *choices)
 				row->ranking->candidates[i].nic->name));
 		argz_stringify(list, len, ',');
 		json_object_set_new(map, sentence("%zu", n).text,
-				    need_memory(json_string(list)));
+				    json_string(list));
 		free(list);
 	}
 	json_dumpf(map, stdout, JSON_COMPACT | JSON_ENSURE_ASCII);

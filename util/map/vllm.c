@@ -1,10 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* VLLM_GPU_NIC_PCIE_MAPPING: one NIC for each GPU, both by PCI address. */
-#include <err.h>
-
-#include "map/formats.h"
 #include "common/pins/stacks.h"
-#include "common/text.h"
+#include "map/formats.h"
 
 /* vLLM finds GPUs through CUDA, and takes the first NIC at an address. */
 static bool can_map(const struct machine *machine, const struct choice *row)

@@ -3,10 +3,7 @@
 #include <rdma/fi_domain.h>
 #include <rdma/fi_endpoint.h>
 #include <rdma/fi_errno.h>
-#include <string.h>
 
-#include "base/array.h"
-#include "common/fatal.h"
 #include "common/libfabric.h"
 #include "reach/endpoint.h"
 

@@ -3,7 +3,7 @@
 #ifndef NICAFF_UTIL_REACH_ENDPOINT_H
 #define NICAFF_UTIL_REACH_ENDPOINT_H
 
-#include "reach/node.h"
+#include "reach/reach.h"
 
 /* Several packets at any MTU, yet one eager message for ofi_rxm. */
 #define LARGE_MESSAGE_SIZE 16000

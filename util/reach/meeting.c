@@ -1,26 +1,30 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
+/*
+ * Nodes that know nothing of each other meet in a shared folder.
+ *
+ * Each draws a random id, and on arrival writes it to one common file.  What a
+ * node reads there afterwards is therefore of this run, whatever the clocks
+ * say.  The id that stays is the run's token, and its node the reporter.
+ *
+ * Every other file is a letter between one node and the reporter, named after
+ * the token, that node's id and a step.  Its reader removes it.
+ */
 #include <dirent.h>
-#include <err.h>
-#include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
-#include <string.h>
 #include <sys/random.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
-#include "base/array.h"
-#include "base/file.h"
-#include "common/fatal.h"
-#include "common/text.h"
-#include "reach/meeting.h"
-#include "reach/wait.h"
+#include "reach/reach.h"
 
 #define FILE_PREFIX "reach."
 #define COMMON_FILE FILE_PREFIX "token"
 #define STEP_START "start"
 #define STEP_LOST "lost"
 #define MAX_LETTER_MIB 1
+
+struct path {
+	char text[PATH_MAX + sizeof(struct sentence)];
+};
 
 static int fail(const struct meeting *meeting, const char *verb, int error)
 {
@@ -31,13 +35,12 @@ static int fail(const struct meeting *meeting, const char *verb, int error)
 	return -error;
 }
 
-static char *path_of(const struct meeting *meeting, const char *name)
+static struct path path_of(const struct meeting *meeting, const char *name)
 {
-	char *path;
+	struct path path;
 
-	if (asprintf(&path, "%s/%s", meeting->folder, name) < 0)
-		path = NULL;
-	return need_memory(path);
+	snprintf(path.text, sizeof(path), "%s/%s", meeting->folder, name);
+	return path;
 }
 
 struct sentence meeting_file_name(const struct meeting *meeting,
@@ -47,8 +50,8 @@ struct sentence meeting_file_name(const struct meeting *meeting,
 			id->text);
 }
 
-static char *letter_path(const struct meeting *meeting,
-			 const struct meeting_id *id, const char *step)
+static struct path letter_path(const struct meeting *meeting,
+			       const struct meeting_id *id, const char *step)
 {
 	return path_of(meeting, meeting_file_name(meeting, id, step).text);
 }
@@ -61,38 +64,27 @@ int meeting_complain_of(const struct meeting *meeting, const char *name)
 	return -EBADMSG;
 }
 
-static void remove_file(const struct meeting *meeting, const char *name)
-{
-	char *path = path_of(meeting, name);
-
-	unlink(path);
-	free(path);
-}
-
-/* By way of a draft, so that no reader sees a part. */
+/* By way of a draft, so that no reader sees a part.  It frees the value. */
 static int write_file(const struct meeting *meeting, const char *name,
-		      const json_t *value)
+		      json_t *value)
 {
-	char *draft = path_of(
+	struct path draft = path_of(
 		meeting, sentence(FILE_PREFIX "%s", meeting->id.text).text);
-	char *path = path_of(meeting, name);
-	FILE *file = fopen(draft, "wxe");
+	FILE *file = fopen(draft.text, "wxe");
 	int ret = 0;
 
 	if (!file || (json_dumpf(value, file, JSON_COMPACT) | fclose(file)) ||
-	    rename(draft, path)) {
+	    rename(draft.text, path_of(meeting, name).text)) {
 		ret = fail(meeting, "write in", errno);
-		unlink(draft);
+		unlink(draft.text);
 	}
-	free(draft);
-	free(path);
+	json_decref(value);
 	return ret;
 }
 
 static int read_file(const struct meeting *meeting, const char *name,
 		     json_t **value)
 {
-	char *path = path_of(meeting, name);
 	struct file_text text = {0};
 	int folder, ret;
 
@@ -101,15 +93,14 @@ static int read_file(const struct meeting *meeting, const char *name,
 	if (folder >= 0)
 		close(folder);
 
-	ret = file_read(path, MAX_LETTER_MIB, &text);
+	ret = file_read(path_of(meeting, name).text, MAX_LETTER_MIB, &text);
 	*value = ret ? NULL : json_loadb(text.data, text.len, 0, NULL);
 	free(text.data);
-	free(path);
 	return ret == -ENOENT || ret == -ESTALE ? -ENOENT : 0;
 }
 
 int meeting_send(const struct meeting *meeting, const struct meeting_id *id,
-		 const char *step, const json_t *letter)
+		 const char *step, json_t *letter)
 {
 	return write_file(meeting, meeting_file_name(meeting, id, step).text,
 			  letter);
@@ -122,7 +113,7 @@ int meeting_receive(const struct meeting *meeting, const struct meeting_id *id,
 	int ret = read_file(meeting, name.text, letter);
 
 	if (*letter)
-		remove_file(meeting, name.text);
+		unlink(path_of(meeting, name.text).text);
 	return ret;
 }
 
@@ -160,18 +151,13 @@ static bool parse_id(const char *text, struct meeting_id *id)
 static bool move_hello(struct meeting *meeting, struct meeting_id token)
 {
 	struct meeting moved = *meeting;
-	char *from, *to;
-	bool done;
 
 	moved.token = token;
-	from = letter_path(meeting, &meeting->id, STEP_HELLO);
-	to = letter_path(&moved, &meeting->id, STEP_HELLO);
-	done = !rename(from, to);
-	if (done)
-		meeting->token = token;
-	free(from);
-	free(to);
-	return done;
+	if (rename(letter_path(meeting, &meeting->id, STEP_HELLO).text,
+		   letter_path(&moved, &meeting->id, STEP_HELLO).text))
+		return false;
+	meeting->token = token;
+	return true;
 }
 
 /* Returns 1 after a later node has become the reporter. */
@@ -213,41 +199,27 @@ static int list_members(struct meeting *meeting)
 	while ((entry = readdir(folder)))
 		if (!strncmp(entry->d_name, prefix.text, length) &&
 		    parse_id(entry->d_name + length, &id))
-			*(struct meeting_id *) need_memory(ARRAY_PUSH(
-				meeting->members, meeting->member_count)) = id;
+			APPEND(meeting->members, meeting->member_count) = id;
 	closedir(folder);
 	return 0;
 }
 
-static bool has_started(const struct meeting *meeting)
-{
-	char *path = letter_path(meeting, &meeting->token, STEP_START);
-	bool found = !access(path, F_OK);
-
-	free(path);
-	return found;
-}
-
 int meeting_start(const struct meeting *meeting)
 {
-	json_t *empty = need_memory(json_object());
-	int ret = meeting_send(meeting, &meeting->token, STEP_START, empty);
-
-	json_decref(empty);
-	return ret;
+	return meeting_send(meeting, &meeting->token, STEP_START,
+			    json_object());
 }
 
-static int arrive(struct meeting *meeting, const char *name,
-		  const json_t *hello)
+static int arrive(struct meeting *meeting, const char *name, json_t *hello)
 {
-	json_t *common = need_memory(json_pack("{s:s, s:s}", "token",
-					       meeting->id.text, "node", name));
-	int ret = write_file(meeting, COMMON_FILE, common);
+	int ret = write_file(meeting, COMMON_FILE,
+			     json_pack("{s:s, s:s}", "token", meeting->id.text,
+				       "node", name));
 
-	json_decref(common);
 	meeting->token = meeting->id;
 	return ret ? ret :
-		     meeting_send(meeting, &meeting->id, STEP_HELLO, hello);
+		     meeting_send(meeting, &meeting->id, STEP_HELLO,
+				  json_incref(hello));
 }
 
 int meeting_join(struct meeting *meeting, const char *name, json_t *hello,
@@ -267,7 +239,9 @@ int meeting_join(struct meeting *meeting, const char *name, json_t *hello,
 	while (ret >= 0) {
 		if (ret)
 			wait_extend(&wait, 2 * seconds);
-		if (has_started(meeting) ||
+		if (!access(letter_path(meeting, &meeting->token, STEP_START)
+				    .text,
+			    F_OK) ||
 		    !wait_more(&wait, "waiting for %zu nodes", count))
 			return 0;
 		ret = follow_reporter(meeting);
@@ -277,23 +251,20 @@ int meeting_join(struct meeting *meeting, const char *name, json_t *hello,
 
 bool meeting_take_over(const struct meeting *meeting)
 {
-	char *path = letter_path(meeting, &meeting->token, STEP_LOST);
-	int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+	struct path path = letter_path(meeting, &meeting->token, STEP_LOST);
+	int fd = open(path.text, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
 	bool first = fd >= 0 || errno != EEXIST;
 
 	if (fd >= 0)
 		close(fd);
-	free(path);
 	return first;
 }
 
 void meeting_close(struct meeting *meeting)
 {
 	if (meeting_is_reporter(meeting)) {
-		remove_file(meeting, COMMON_FILE);
-		remove_file(meeting, meeting_file_name(meeting, &meeting->token,
-						       STEP_START)
-					     .text);
+		unlink(path_of(meeting, COMMON_FILE).text);
+		unlink(letter_path(meeting, &meeting->token, STEP_START).text);
 	}
 	free(meeting->members);
 }

@@ -1,10 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-#include <string.h>
-
-#include "base/array.h"
-#include "common/fatal.h"
-#include "common/text.h"
-#include "reach/node.h"
+#include "reach/reach.h"
 
 size_t node_pair_count(const struct node *node)
 {
@@ -42,7 +37,7 @@ static json_t *nic_to_json(const struct node_nic *nic)
 	json_t *address = json_array();
 
 	for (size_t i = 0; i < nic->address_size; i++)
-		json_array_append_new(address, json_integer(nic->address[i]));
+		json_append(address, json_integer(nic->address[i]));
 	return json_pack("{s:o, s:i, s:o, s:o}", "name",
 			 json_of_name(nic->name), "mtu", nic->mtu, "address",
 			 address, "error",
@@ -54,7 +49,7 @@ json_t *node_to_json(const struct node *node)
 	json_t *nics = json_array();
 
 	for (size_t i = 0; i < node->rails; i++)
-		json_array_append_new(nics, nic_to_json(&node->nics[i]));
+		json_append(nics, nic_to_json(&node->nics[i]));
 	return need_memory(
 		json_pack("{s:s, s:o}", "name", node->name, "nics", nics));
 }

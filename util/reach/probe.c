@@ -6,16 +6,10 @@
 #include <pthread.h>
 #include <rdma/fi_errno.h>
 #include <stdatomic.h>
-#include <string.h>
 #include <time.h>
 
-#include "base/array.h"
-#include "common/fatal.h"
 #include "common/libfabric.h"
-#include "core/core.h"
 #include "reach/endpoint.h"
-#include "reach/probe.h"
-#include "reach/wait.h"
 
 #define POLL_NANOSECONDS 10000000
 

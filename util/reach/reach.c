@@ -1,16 +1,8 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* reach: whether the rails connect between nodes, by real messages. */
-#include <err.h>
-#include <string.h>
-#include <unistd.h>
-
 #include "common/choices.h"
-#include "common/commands.h"
-#include "common/hostlist.h"
-#include "common/json.h"
 #include "common/libfabric.h"
-#include "common/text.h"
-#include "reach/run.h"
+#include "reach/reach.h"
 
 #define DEFAULT_SECONDS 30
 #define MAX_SECONDS 3600
@@ -24,7 +16,7 @@ static json_t *parse_names(const char *text)
 
 	if (!list)
 		errx(EXIT_USAGE, "--nodes %s", error);
-	names = need_memory(json_object());
+	names = json_object();
 	for (size_t i = 0; i < json_array_size(list); i++)
 		json_entry(names, json_string_value(json_array_get(list, i)),
 			   json_true());
@@ -47,29 +39,11 @@ static void parse_nodes(struct reach_request *request, const char *text)
 		request->node_count = json_object_size(request->node_names);
 	}
 	if (request->node_count < 2 || request->node_count > MAX_NODES)
-		errx(EXIT_USAGE,
-		     "--nodes cannot be \"%s\"; give from 2 to %d nodes",
-		     printable(text).text, MAX_NODES);
+		refuse_value("nodes", text,
+			     "give from 2 to " TEXT_OF(MAX_NODES) " nodes");
 }
 
-static double parse_timeout(const char *text)
-{
-	struct span rest = span_of(text);
-	uint64_t milliseconds;
-
-	if (!text)
-		return DEFAULT_SECONDS;
-	if (!span_take_thousandths(&rest, &milliseconds) ||
-	    (rest.len && !span_is(rest, "s")) || milliseconds < 1000 ||
-	    milliseconds > MAX_SECONDS * 1000)
-		errx(EXIT_USAGE,
-		     "--timeout cannot be \"%s\"; give seconds, from 1 to %d",
-		     printable(text).text, MAX_SECONDS);
-	return (double) milliseconds / 1000;
-}
-
-/* Slurm's name for a node is the one in its lists, and may not be the host's.
- */
+/* Slurm's name for a node, which its lists have, may not be the host's. */
 static void name_node(struct node *node)
 {
 	const char *name = getenv("SLURMD_NODENAME");
@@ -82,11 +56,9 @@ static void name_node(struct node *node)
 
 static bool is_on_network(const struct choices *choices, const struct nic *nic)
 {
-	for (const struct choice *row = choices->rows;
-	     row < choices->rows + choices->count; row++)
+	for_each_row(row, choices)
 		if (row->assigned_count &&
-		    candidate_is_on_network(
-			    choice_candidate(choices, row, nic)))
+		    candidate_is_on_network(choice_candidate(row, nic)))
 			return true;
 	return false;
 }
@@ -146,7 +118,8 @@ static int run_reach(struct invocation *invocation)
 	struct setting_variable variable =
 		setting_variable(provider, SETTING_RAILS);
 	struct reach_request request = {
-		.seconds = parse_timeout(option_value(options, "timeout")),
+		.seconds = option_seconds(options, "timeout", DEFAULT_SECONDS,
+					  1, MAX_SECONDS),
 		.json = option_value(options, "json"),
 		.variable = variable.text,
 	};
@@ -184,9 +157,9 @@ const struct command reach_command = {
 	.operands = OPERANDS_ONE,
 	.operand = "DIR",
 	.summary = "test with real messages whether the nodes' rails connect",
-	.help = "Start it once on each node. The nodes meet in the shared "
+	.help = "Start it once on each node.  The nodes meet in the shared "
 		"folder DIR, and send from each NIC of the job's network to "
-		"their own and their neighbours' NICs. One prints whether the "
+		"their own and their neighbours' NICs.  One prints whether the "
 		"rails are connected or isolated, or else the NIC that fails.",
 	.example =
 		"srun -N 64 --ntasks-per-node 1 fi_affinity reach --nodes 64 "

@@ -1,12 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-#include <string.h>
 #include <sys/param.h>
 
-#include "base/array.h"
-#include "common/fatal.h"
-#include "common/hostlist.h"
-#include "common/text.h"
-#include "reach/report.h"
+#include "reach/reach.h"
 
 /* For the findings: what a screen of 24 has beside the report's other lines. */
 #define MAX_LINES 20
@@ -76,25 +71,19 @@ static int by_row_and_node(const void *left, const void *right)
 	return order ? order : strverscmp(a->node, b->node);
 }
 
-static void sort_findings(struct verdict *verdict)
-{
-	if (verdict->finding_count)
-		qsort(verdict->findings, verdict->finding_count,
-		      sizeof(*verdict->findings), by_row_and_node);
-}
-
 /* Prints the names that fit between two texts.  Returns whether that is all. */
-static bool print_names(const char *before, const char *const *names,
-			size_t count, const char *after)
+static bool print_names(const char *before, const json_t *names,
+			const char *after)
 {
+	size_t count = json_array_size(names);
+
 	for (size_t shown = count;; shown /= 2) {
 		struct sentence more = sentence(" and %zu more", count - shown);
 		const char *rest = shown < count ? more.text : "";
 		char *list = hostlist_fold(names, shown);
-		bool done = shown == 1 || strlen(before) + strlen(list) +
-							  strlen(rest) +
-							  strlen(after) <=
-						  MAX_COLUMNS;
+		size_t width = strlen(before) + strlen(list) + strlen(rest) +
+			       strlen(after);
+		bool done = shown == 1 || width <= MAX_COLUMNS;
 
 		if (done)
 			printf("%s%s%s%s\n", before, list, rest, after);
@@ -110,14 +99,13 @@ static bool print_row(const struct reach_finding *first, size_t count)
 		sentence("%s%s%s%s", *first->nic ? " " : "", first->nic,
 			 *first->node && *first->detail.text ? ": " : "",
 			 first->detail.text);
-	const char **names;
+	json_t *names = json_array();
 	bool whole;
 
-	need_memory(ARRAY_NEW(names, count));
 	for (size_t i = 0; i < count; i++)
-		names[i] = first[i].node;
-	whole = print_names("  ", names, count, after.text);
-	free(names);
+		json_append(names, json_string_nocheck(first[i].node));
+	whole = print_names("  ", names, after.text);
+	json_decref(names);
 	return whole;
 }
 
@@ -145,17 +133,16 @@ static void print_findings(const struct verdict *verdict)
 		puts("Some are left out; --json lists all.");
 }
 
-void reach_report_text(struct verdict *verdict, const char *variable)
+static void print_text(const struct verdict *verdict, const char *variable)
 {
 	enum outcome outcome = verdict_outcome(verdict);
 
-	sort_findings(verdict);
-	if (verdict->node_count)
+	if (json_array_size(verdict->names))
 		print_names(sentence("%s: tried %zu rail%s on ",
 				     outcome_names[outcome], verdict->rails,
 				     verdict->rails == 1 ? "" : "s")
 				    .text,
-			    verdict->names, verdict->node_count, "");
+			    verdict->names, "");
 	else
 		puts(outcome_names[outcome]);
 	print_findings(verdict);
@@ -167,38 +154,40 @@ void reach_report_text(struct verdict *verdict, const char *variable)
 		       variable, outcome_names[outcome]);
 }
 
-static json_t *json_of_text(const char *text)
-{
-	return *text ? json_of_name(text) : json_null();
-}
-
-void reach_report_json(struct verdict *verdict, const char *variable)
+static void print_json(const struct verdict *verdict, const char *variable)
 {
 	enum outcome outcome = verdict_outcome(verdict);
-	json_t *nodes = json_array(), *findings = json_array();
+	json_t *findings = json_array();
 	struct sentence setting =
 		sentence("%s=%s", variable, outcome_names[outcome]);
 
-	sort_findings(verdict);
-	for (size_t i = 0; i < verdict->node_count; i++)
-		json_array_append_new(nodes, json_of_name(verdict->names[i]));
 	for (size_t i = 0; i < verdict->finding_count; i++) {
 		const struct reach_finding *finding = &verdict->findings[i];
 
-		json_array_append_new(
-			findings,
-			json_pack("{s:s, s:o, s:o, s:o, s:s}", "id",
-				  causes[finding->cause].id, "node",
-				  json_of_text(finding->node), "nic",
-				  json_of_text(finding->nic), "detail",
-				  json_of_text(finding->detail.text), "cause",
-				  causes[finding->cause].text));
+		json_append(findings,
+			    json_pack("{s:s, s:o, s:o, s:o, s:s}", "id",
+				      causes[finding->cause].id, "node",
+				      json_of_name(finding->node), "nic",
+				      json_of_name(finding->nic), "detail",
+				      json_of_name(finding->detail.text),
+				      "cause", causes[finding->cause].text));
 	}
-	json_print(json_pack("{s:s, s:s?, s:I, s:o, s:I, s:o}", "verdict",
+	json_print(json_pack("{s:s, s:s?, s:I, s:O, s:I, s:o}", "verdict",
 			     outcome_names[outcome], "setting",
 			     outcome == OUTCOME_FAILED ? NULL : setting.text,
 			     "expected", (json_int_t) verdict->expected,
-			     "nodes", nodes, "rails",
+			     "nodes", verdict->names, "rails",
 			     (json_int_t) verdict->rails, "findings", findings),
 		   stdout);
+}
+
+void verdict_print(struct verdict *verdict, const char *variable, bool as_json)
+{
+	if (verdict->finding_count)
+		qsort(verdict->findings, verdict->finding_count,
+		      sizeof(*verdict->findings), by_row_and_node);
+	if (as_json)
+		print_json(verdict, variable);
+	else
+		print_text(verdict, variable);
 }

@@ -4,14 +4,7 @@
  * itself: the node's hello, its sides in the ring, its arrivals, and the exit
  * status.  Each wait outlasts the one whose end it awaits.
  */
-#include <errno.h>
-
-#include "base/array.h"
-#include "common/fatal.h"
-#include "common/text.h"
-#include "reach/report.h"
-#include "reach/run.h"
-#include "reach/wait.h"
+#include "reach/reach.h"
 
 #define STEP_SIDES "sides"
 #define STEP_ARRIVALS "arrivals"
@@ -24,15 +17,6 @@ struct run {
 	struct node *nodes; /* the reporter's: one for each member */
 	struct node neighbours[SIDE_COUNT];
 };
-
-static int send_new(const struct run *run, const struct meeting_id *id,
-		    const char *step, json_t *letter)
-{
-	int ret = meeting_send(run->meeting, id, step, need_memory(letter));
-
-	json_decref(letter);
-	return ret;
-}
 
 static void add_damaged(struct run *run, size_t member, const char *step)
 {
@@ -49,7 +33,7 @@ static json_t *sides_to_json(const struct node *node)
 	json_t *sides = json_array();
 
 	for (enum side side = 0; side < SIDE_COUNT && node->sides[side]; side++)
-		json_array_append_new(sides, node_to_json(node->sides[side]));
+		json_append(sides, node_to_json(node->sides[side]));
 	return sides;
 }
 
@@ -73,8 +57,8 @@ static int form_ring(struct run *run)
 			      run->request->node_names);
 	verdict_form_ring(&run->verdict, run->nodes, count);
 	for (size_t i = 0; i < count && !ret; i++)
-		ret = send_new(run, &meeting->members[i], STEP_SIDES,
-			       sides_to_json(&run->nodes[i]));
+		ret = meeting_send(run->meeting, &meeting->members[i],
+				   STEP_SIDES, sides_to_json(&run->nodes[i]));
 	return ret ? ret : meeting_start(meeting);
 }
 
@@ -120,10 +104,8 @@ static void gather_arrivals(struct run *run, const struct wait *wait)
 static int report(struct run *run)
 {
 	wait_clear_progress();
-	if (run->request->json)
-		reach_report_json(&run->verdict, run->request->variable);
-	else
-		reach_report_text(&run->verdict, run->request->variable);
+	verdict_print(&run->verdict, run->request->variable,
+		      run->request->json);
 	fflush(stdout);
 	return verdict_outcome(&run->verdict) == OUTCOME_FAILED ? EXIT_FAILURE :
 								  EXIT_SUCCESS;
@@ -139,8 +121,8 @@ static int conclude(struct run *run, const struct wait *wait)
 			       meeting->member_count);
 	status = report(run);
 	for (size_t i = 0; i < meeting->member_count && !ret; i++)
-		ret = send_new(run, &meeting->members[i], STEP_STATUS,
-			       json_pack("[i]", status));
+		ret = meeting_send(run->meeting, &meeting->members[i],
+				   STEP_STATUS, json_pack("[i]", status));
 	return ret;
 }
 
@@ -207,8 +189,8 @@ static int probe_and_report(struct run *run, struct node *self,
 	if (!ret && self->sides[SIDE_SELF])
 		probe_run(probe, &meeting->token, seconds);
 	if (!ret)
-		ret = send_new(run, &meeting->id, STEP_ARRIVALS,
-			       json_pack("[s?]", self->arrivals));
+		ret = meeting_send(run->meeting, &meeting->id, STEP_ARRIVALS,
+				   json_pack("[s?]", self->arrivals));
 	if (!ret && meeting_is_reporter(meeting))
 		ret = conclude(run, &for_arrivals);
 	return ret ? ret : take_status(run, &for_status);
@@ -219,7 +201,8 @@ int reach_run(const struct reach_request *request, struct meeting *meeting,
 {
 	struct run run = {.request = request,
 			  .meeting = meeting,
-			  .verdict.expected = request->node_count};
+			  .verdict = {.expected = request->node_count,
+				      .names = json_array()}};
 	json_t *hello = node_to_json(self);
 	int ret;
 

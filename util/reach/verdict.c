@@ -1,13 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-#include <string.h>
 #include <sys/param.h>
 
-#include "base/array.h"
-#include "common/fatal.h"
-#include "common/text.h"
-#include "reach/verdict.h"
-
-#define MAX_MTU 4096
+#include "reach/reach.h"
 
 static void copy_printable(char *to, size_t size, const char *text)
 {
@@ -30,7 +24,7 @@ void verdict_add(struct verdict *verdict, enum cause cause, const char *node,
 static size_t name_the_absent(struct verdict *verdict, const struct node *nodes,
 			      size_t count, json_t *expected_names)
 {
-	json_t *present = need_memory(json_object()), *unused;
+	json_t *present = json_object(), *unused;
 	size_t before = verdict->finding_count;
 	const char *name;
 
@@ -38,10 +32,9 @@ static size_t name_the_absent(struct verdict *verdict, const struct node *nodes,
 		json_object_setn_new_nocheck(present, nodes[i].name,
 					     strcspn(nodes[i].name, "."),
 					     json_true());
-	json_object_foreach(expected_names, name, unused) {
+	json_object_foreach(expected_names, name, unused)
 		if (!json_object_getn(present, name, strcspn(name, ".")))
 			verdict_add(verdict, CAUSE_ABSENT, name, NULL, NULL);
-	}
 	json_decref(present);
 	return verdict->finding_count - before;
 }
@@ -58,20 +51,6 @@ void verdict_judge_absence(struct verdict *verdict, const struct node *nodes,
 						      "; a host list in "
 						      "--nodes would name them")
 				    .text);
-}
-
-/* The value with the most votes, but never 0; on a tie, the larger. */
-static size_t usual_value(const size_t *votes, size_t max)
-{
-	size_t usual = 0, most = 1;
-
-	for (size_t value = 1; value <= max; value++) {
-		if (votes[value] >= most) {
-			usual = value;
-			most = votes[value];
-		}
-	}
-	return usual;
 }
 
 static const char *nic_lacking(const struct node *node,
@@ -107,18 +86,18 @@ static void add_other_nics(struct verdict *verdict, const struct node *node,
 				    .text);
 }
 
-static void judge_nics(struct verdict *verdict, struct node *const *ring)
+static void judge_nics(struct verdict *verdict, struct node *const *ring,
+		       size_t size)
 {
-	size_t *votes, usual;
+	uint64_t *mtus, usual;
 
-	need_memory(ARRAY_NEW(votes, MAX_MTU + 1));
-	for (size_t i = 0; i < verdict->node_count; i++)
-		for (size_t rail = 0; rail < verdict->rails; rail++)
-			votes[MIN(ring[i]->nics[rail].mtu, MAX_MTU)]++;
-	usual = usual_value(votes, MAX_MTU);
-	free(votes);
+	need_memory(ARRAY_NEW(mtus, size * verdict->rails));
+	for (size_t i = 0; i < size * verdict->rails; i++)
+		mtus[i] = ring[i % size]->nics[i / size].mtu;
+	usual = vote(mtus, size * verdict->rails);
+	free(mtus);
 
-	for (size_t i = 0; i < verdict->node_count; i++) {
+	for (size_t i = 0; i < size; i++) {
 		for (size_t rail = 0; rail < verdict->rails; rail++) {
 			struct node_nic *nic = &ring[i]->nics[rail];
 
@@ -127,11 +106,12 @@ static void judge_nics(struct verdict *verdict, struct node *const *ring)
 					    ring[i]->name, nic->name,
 					    nic->error);
 			} else if (nic->mtu && nic->mtu != usual) {
-				verdict_add(verdict, CAUSE_OTHER_MTU,
-					    ring[i]->name, nic->name,
-					    sentence("%u for RDMA, not %zu",
-						     nic->mtu, usual)
-						    .text);
+				verdict_add(
+					verdict, CAUSE_OTHER_MTU, ring[i]->name,
+					nic->name,
+					sentence("%u for RDMA, not %" PRIu64,
+						 nic->mtu, usual)
+						.text);
 			}
 		}
 	}
@@ -174,12 +154,15 @@ void verdict_form_ring(struct verdict *verdict, struct node *nodes,
 		       size_t count)
 {
 	struct node **ring = list_distinct(verdict, nodes, &count);
-	size_t votes[MAX_RAILS + 1] = {0}, size = 0;
 	const struct node *usual = NULL;
+	uint64_t *ballots;
+	size_t size = 0;
 
+	need_memory(ARRAY_NEW(ballots, count));
 	for (size_t i = 0; i < count; i++)
-		votes[ring[i]->rails]++;
-	verdict->rails = usual_value(votes, MAX_RAILS);
+		ballots[i] = ring[i]->rails;
+	verdict->rails = vote(ballots, count);
+	free(ballots);
 	for (size_t i = 0; i < count && !usual; i++)
 		if (ring[i]->rails && ring[i]->rails == verdict->rails)
 			usual = ring[i];
@@ -192,10 +175,8 @@ void verdict_form_ring(struct verdict *verdict, struct node *nodes,
 			add_other_nics(verdict, ring[i], usual);
 	}
 
-	verdict->node_count = size;
-	need_memory(ARRAY_NEW(verdict->names, size));
 	for (size_t i = 0; i < size; i++) {
-		verdict->names[i] = ring[i]->name;
+		json_append(verdict->names, json_of_name(ring[i]->name));
 		ring[i]->sides[SIDE_SELF] = ring[i];
 		if (size > 1)
 			ring[i]->sides[SIDE_NEXT] = ring[(i + 1) % size];
@@ -203,7 +184,7 @@ void verdict_form_ring(struct verdict *verdict, struct node *nodes,
 			ring[i]->sides[SIDE_PREVIOUS] =
 				ring[(i + size - 1) % size];
 	}
-	judge_nics(verdict, ring);
+	judge_nics(verdict, ring, size);
 	free(ring);
 }
 
@@ -212,8 +193,7 @@ static char arrival_of(const struct node *node, struct pair pair)
 	return node->arrivals[node_pair_index(node, pair)];
 }
 
-/* A silent node, or one of another MTU, has a finding that explains the pair.
- */
+/* A silent node's finding, or another MTU's, already explains the pair. */
 static bool pair_counts(const struct node *node, struct pair pair)
 {
 	const struct node *peer = node->sides[pair.side];
@@ -340,6 +320,6 @@ enum outcome verdict_outcome(const struct verdict *verdict)
 
 void verdict_free(struct verdict *verdict)
 {
-	free(verdict->names);
+	json_decref(verdict->names);
 	free(verdict->findings);
 }

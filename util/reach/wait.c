@@ -1,11 +1,8 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-#include <stdarg.h>
-#include <stdio.h>
 #include <sys/param.h>
 #include <time.h>
-#include <unistd.h>
 
-#include "reach/wait.h"
+#include "reach/reach.h"
 
 /* A long wait polls less often, to spare the file server. */
 #define MIN_PAUSE_SECONDS 0.05
@@ -13,14 +10,6 @@
 #define PAUSES_PER_WAIT 4
 
 #define CLEAR_LINE "\r\033[K"
-
-static double seconds_now(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (double) now.tv_sec + (double) now.tv_nsec / 1e9;
-}
 
 struct wait wait_start(double seconds)
 {

@@ -1,8 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* The PCI tree for Graphviz, with only the bridges where it forks. */
-#include <string.h>
-
-#include "common/text.h"
 #include "show/show.h"
 
 #define GPU_STYLE "fillcolor=\"#cdeac0\""
@@ -14,19 +11,6 @@
 struct vertex {
 	char id[64];
 };
-
-static void print_escaped(const char *text)
-{
-	struct printable safe = printable(text);
-
-	for (const char *c = safe.text; *c; c++) {
-		if (*c == '"' || *c == '\\')
-			putchar('\\');
-		putchar(*c);
-		if (*c == '&')
-			fputs("amp;", stdout);
-	}
-}
 
 static struct vertex vertex_of(const char *kind, int number, pci_addr_t addr)
 {
@@ -111,7 +95,7 @@ static struct vertex nic_vertex(const struct machine *machine,
 static void print_nic(const struct machine *machine, const struct nic *nic)
 {
 	printf("\t%s [label=\"", nic_vertex(machine, nic).id);
-	print_escaped(nic->name);
+	print_escaped(nic->name, "&amp;");
 	if (nic_is_usable(nic))
 		printf("\\n%s Gb/s\", " NIC_STYLE "];\n",
 		       cell_of_gbps(nic_mbps(nic)).text);

@@ -1,7 +1,4 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-#include "common/in_force.h"
-#include "common/json.h"
-#include "common/text.h"
 #include "show/show.h"
 
 static json_t *first_nics_json(const struct nic_ranking *ranking, size_t count)
@@ -17,15 +14,12 @@ static json_t *first_nics_json(const struct nic_ranking *ranking, size_t count)
 static json_t *row_json(const struct choices *choices, const struct choice *row)
 {
 	const struct nic_ranking *other = row->for_libfabric;
-	json_t *object, *more;
-	json_t *distances = json_array();
+	json_t *object, *more, *distances = json_array();
+	const struct nic *first = choice_first(row);
 
-	for (size_t i = 0; i < choices->machine->nic_count; i++)
+	for_each_nic(nic, choices)
 		json_append(distances,
-			    json_of_distance(choices->nics[i],
-					     choice_candidate(choices, row,
-							      choices->nics[i])
-						     ->distance));
+			    json_of_distance(choice_candidate(row, nic)));
 	if (row->gpu)
 		object = json_pack("{s:o, s:o, s:s}", "pci",
 				   json_of_pci(row->gpu->addr), "number",
@@ -33,16 +27,14 @@ static json_t *row_json(const struct choices *choices, const struct choice *row)
 				   gpu_vendor_names[row->gpu->vendor]);
 	else
 		object = json_object();
-	more = json_pack(
-		"{s:o, s:o, s:o, s:o, s:o}", "numa", json_of_id(row->numa),
-		"nic",
-		json_of_name(row->assigned_count ? choice_first(row)->name :
-						   NULL),
-		"nics", first_nics_json(row->ranking, row->assigned_count),
-		"libfabric_nics",
-		other ? first_nics_json(other, other->assigned_count) :
-			json_null(),
-		"distances", distances);
+	more = json_pack("{s:o, s:o, s:o, s:o, s:o}", "numa",
+			 json_of_id(row->numa), "nic",
+			 json_of_name(first ? first->name : NULL), "nics",
+			 first_nics_json(row->ranking, row->assigned_count),
+			 "libfabric_nics",
+			 other ? first_nics_json(other, other->assigned_count) :
+				 json_null(),
+			 "distances", distances);
 	return json_merge(object, more);
 }
 
@@ -99,7 +91,6 @@ void show_json(const struct choices *choices)
 			   policy_names[choices->policy], "gpus", gpus,
 			   "numa_nodes", numas, "nics", nics);
 	if (choices->count)
-		json_add_in_force(object, &choices->plans->whole,
-				  &choices->plans->for_libfabric);
+		json_add_in_force(object, choices->plans);
 	json_print(object, stdout);
 }

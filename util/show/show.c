@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* show: each GPU's NIC, and each NIC's state. */
 #include "show/show.h"
-#include "common/commands.h"
-#include "common/in_force.h"
 
 static int run_show(struct invocation *invocation)
 {
@@ -13,7 +11,8 @@ static int run_show(struct invocation *invocation)
 	options_exclude(options, "all", "json");
 	options_exclude(options, "all", "dot");
 	invocation->minds_filters = invocation->skips_links = true;
-	invocation_need_machine(invocation);
+	if (!invocation_need_machine(invocation))
+		return EXIT_FAILURE;
 	choices_make(&choices, invocation);
 
 	if (option_value(options, "json")) {
@@ -23,8 +22,7 @@ static int run_show(struct invocation *invocation)
 	} else {
 		show_tables(&choices, option_value(options, "all"));
 		if (choices.count)
-			print_in_force(&choices.plans->whole,
-				       &choices.plans->for_libfabric);
+			print_in_force(choices.plans);
 	}
 	choices_free(&choices);
 	return choices.policy_works ? EXIT_SUCCESS : EXIT_FAILURE;

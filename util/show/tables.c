@@ -1,9 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* show's tables: the GPUs, and then the NICs. */
-#include <string.h>
-
 #include "common/table.h"
-#include "common/text.h"
 #include "show/show.h"
 
 #define WIDEST_CELL (sizeof("(NODE)") - 1)
@@ -22,9 +19,9 @@ static void add_distance(struct libscols_line *line,
 			 const struct choice *row, const struct nic *nic)
 {
 	const char *code = distance_code(choices->machine, row->ranking,
-					 choice_candidate(choices, row, nic));
+					 choice_candidate(row, nic));
 
-	if (choice_has(choices, row, nic))
+	if (choice_has(row, nic))
 		scols_cell_set_color(table_add_cell(line, "%s*", code),
 				     "\033[1;32m");
 	else if (nic_is_usable(nic))
@@ -56,8 +53,7 @@ static void add_chosen(struct libscols_line *line,
 		table_add_cell(line, "%s", others.text + 1);
 }
 
-/* With the chosen NIC's facts, or the distances to the NICs from first to end.
- */
+/* With the chosen NIC's facts, or the distances to those from first to end. */
 static struct libscols_table *gpu_table(const struct choices *choices,
 					bool facts, size_t first, size_t end)
 {
@@ -72,8 +68,7 @@ static struct libscols_table *gpu_table(const struct choices *choices,
 		table_add_column(table, printable(choices->nics[i]->name).text,
 				 0);
 
-	for (const struct choice *row = choices->rows;
-	     row < choices->rows + choices->count; row++) {
+	for_each_row(row, choices) {
 		const struct nic_ranking *listed = row->for_libfabric;
 		struct libscols_line *line;
 
@@ -116,15 +111,6 @@ static size_t end_of_part(const struct choices *choices, size_t first)
 		end = i + 1;
 	}
 	return end;
-}
-
-static size_t count_members_up(const struct bond *bond)
-{
-	size_t count = 0;
-
-	for (size_t i = 0; i < bond->member_count; i++)
-		count += bond->members[i].up;
-	return count;
 }
 
 /* What keeps the NIC from every rank, or "-". */
@@ -172,7 +158,7 @@ static bool is_shown(const struct choices *choices, const struct nic *nic)
 	bool shown = false;
 
 	for (size_t i = 0; i < choices->count; i++)
-		shown |= choice_has(choices, &choices->rows[i], nic);
+		shown |= choice_has(&choices->rows[i], nic);
 	return shown && count_members_up(&nic->bond) == nic->bond.member_count;
 }
 

@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-#include "traffic/loads.h"
-#include "common/json.h"
-#include "common/text.h"
+#include "traffic/traffic.h"
 
 static const char *const state_names[COUNT_STATE_COUNT] = {
 	[COUNT_EXACT] = "exact",   [COUNT_STOPPED] = "stopped",
@@ -23,9 +21,8 @@ static json_t *owners_json(const struct choices *choices, const struct nic *nic)
 {
 	json_t *owners = json_array();
 
-	for (const struct choice *row = choices->rows;
-	     row < choices->rows + choices->count; row++)
-		if (row->gpu && choice_has(choices, row, nic))
+	for_each_row(row, choices)
+		if (row->gpu && choice_has(row, nic))
 			json_append(owners,
 				    json_pack("{s:o, s:o}", "pci",
 					      json_of_pci(row->gpu->addr),

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-#include "traffic/loads.h"
+#include "traffic/traffic.h"
 
 /* A subnet manager's queries and stray acknowledgements stay below these. */
 #define LEAST_BUSY_SHARE 0.01
@@ -26,10 +26,9 @@ static void add_once(struct loads *loads, const struct count *counts,
 	for (size_t i = 0; i < loads->count; i++)
 		if (loads->items[i].nic == nic)
 			return;
-	*(struct load *) need_memory(ARRAY_PUSH(loads->items, loads->count)) =
-		(struct load){
-			.nic = nic,
-			.count = counts[nic - loads->choices->machine->nics]};
+	APPEND(loads->items, loads->count) = (struct load){
+		.nic = nic,
+		.count = counts[nic - loads->choices->machine->nics]};
 }
 
 static void weigh(struct loads *loads)
@@ -57,9 +56,8 @@ static void weigh(struct loads *loads)
 /* A GPU that *_VISIBLE_DEVICES hides is not the job's, and may well rest. */
 static bool should_be_busy(const struct choices *choices, const struct nic *nic)
 {
-	for (const struct choice *row = choices->rows;
-	     row < choices->rows + choices->count; row++)
-		if (row->number != UNKNOWN && choice_has(choices, row, nic))
+	for_each_row(row, choices)
+		if (row->number != UNKNOWN && choice_has(row, nic))
 			return true;
 	return false;
 }
@@ -107,8 +105,7 @@ struct loads loads_judge(const struct choices *choices,
 	struct loads loads = {.choices = choices, .seconds = seconds};
 	bool has_plan = false;
 
-	for (const struct choice *row = choices->rows;
-	     row < choices->rows + choices->count; row++) {
+	for_each_row(row, choices) {
 		has_plan |= row->assigned_count > 0;
 		for (size_t i = 0; row->gpu && i < row->assigned_count; i++)
 			add_once(&loads, counts,

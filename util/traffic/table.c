@@ -1,9 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* traffic's bars, and what they mean. */
-#include "traffic/loads.h"
-#include "common/paragraph.h"
 #include "common/table.h"
-#include "common/text.h"
+#include "traffic/traffic.h"
 
 static const char full_bar[] = "####################";
 #define LONGEST_BAR (sizeof(full_bar) - 1)
@@ -11,14 +9,9 @@ static const char full_bar[] = "####################";
 
 /* A word beside a NIC, which the legend explains. */
 enum note {
-	NOTE_NONE,
-	NOTE_IDLE,
+	NOTE_IDLE = COUNT_STATE_COUNT, /* before it, the counters' states */
 	NOTE_OUTSIDE,
 	NOTE_SAME_WIRE,
-	NOTE_STOPPED,
-	NOTE_RESET,
-	NOTE_VANISHED,
-	NOTE_ABSENT,
 	NOTE_COUNT,
 };
 
@@ -31,34 +24,27 @@ static const struct {
 				     "or a job that does not follow the plan"},
 	[NOTE_SAME_WIRE] = {"same wire", "another function of a port that the "
 					 "plan uses"},
-	[NOTE_STOPPED] = {"stopped", "its 32-bit counter is full, so it may "
-				     "have carried more; perfquery -R clears "
-				     "that"},
-	[NOTE_RESET] = {"reset", "its counters were reset meanwhile"},
-	[NOTE_VANISHED] = {"vanished", "its counters went away meanwhile"},
-	[NOTE_ABSENT] = {"uncounted", "its port has no counter of bytes or "
-				      "packets that is known here"},
+	[COUNT_STOPPED] = {"stopped", "its 32-bit counter is full, so it may "
+				      "have carried more; perfquery -R clears "
+				      "that"},
+	[COUNT_RESET] = {"reset", "its counters were reset meanwhile"},
+	[COUNT_VANISHED] = {"vanished", "its counters went away meanwhile"},
+	[COUNT_ABSENT] = {"uncounted", "its port has no counter of bytes or "
+				       "packets that is known here"},
 };
 
 static enum note note_of(const struct load *load)
 {
-	static const enum note by_state[COUNT_STATE_COUNT] = {
-		[COUNT_STOPPED] = NOTE_STOPPED,
-		[COUNT_RESET] = NOTE_RESET,
-		[COUNT_VANISHED] = NOTE_VANISHED,
-		[COUNT_ABSENT] = NOTE_ABSENT,
-	};
-
 	if (load->verdict)
 		return load->verdict == VERDICT_IDLE ? NOTE_IDLE : NOTE_OUTSIDE;
 	if (load->busy && load->phys_port)
 		return NOTE_SAME_WIRE;
-	return by_state[load->count.state];
+	return (enum note) load->count.state;
 }
 
 static const char *word_of(const struct load *load)
 {
-	if (note_of(load))
+	if (notes[note_of(load)].word)
 		return notes[note_of(load)].word;
 	return nic_is_usable(load->nic) ? "" : nic_state(load->nic);
 }
@@ -87,19 +73,16 @@ static void add_owners(struct libscols_line *line,
 		       const struct choices *choices, const struct nic *nic)
 {
 	struct cpuset numbers = {0};
-	bool owned = false;
 	char *list;
 
-	for (const struct choice *row = choices->rows;
-	     row < choices->rows + choices->count; row++) {
-		if (!choice_has(choices, row, nic))
-			continue;
-		owned = true;
-		if (row->number != UNKNOWN)
+	for_each_row(row, choices)
+		if (row->number != UNKNOWN && choice_has(row, nic))
 			CPU_SET_S(row->number, sizeof(numbers), numbers.bits);
-	}
 	list = list_of_set(&numbers);
-	table_add_cell(line, "%s", *list ? list : owned ? "other" : "-");
+	table_add_cell(line, "%s",
+		       *list			 ? list :
+		       choices_use(choices, nic) ? "other" :
+						   "-");
 	free(list);
 }
 
@@ -165,8 +148,8 @@ static void print_legend(const struct loads *loads, FILE *out)
 		seen[note_of(&loads->items[i])] = true;
 		any_exact |= loads->items[i].count.state == COUNT_EXACT;
 	}
-	for (enum note note = NOTE_NONE + 1; note < NOTE_COUNT; note++)
-		if (seen[note])
+	for (enum note note = 0; note < NOTE_COUNT; note++)
+		if (seen[note] && notes[note].word)
 			print_wrapped(out, 11, "%-10s %s", notes[note].word,
 				      notes[note].meaning);
 	if (any_exact && !loads->any_busy)

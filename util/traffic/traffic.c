@@ -1,60 +1,13 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* traffic: what each NIC carried while a job ran. */
-#include <err.h>
-#include <string.h>
-
 #include "base/signals.h"
-#include "common/commands.h"
-#include "common/output.h"
-#include "common/text.h"
-#include "traffic/loads.h"
-#include "traffic/watch.h"
+#include "traffic/traffic.h"
 
 #define MAX_INTERVAL_SECONDS 86400
 
-struct request {
-	char **program; /* NULL to wait for the interval */
-	uint64_t milliseconds;
-	bool json;
-	const char *path; /* or NULL */
-};
-
-static uint64_t parse_interval(const char *text)
-{
-	struct span rest = span_of(text);
-	uint64_t milliseconds;
-
-	if (!span_take_thousandths(&rest, &milliseconds) || rest.len ||
-	    !milliseconds || milliseconds > MAX_INTERVAL_SECONDS * 1000)
-		errx(EXIT_USAGE,
-		     "--interval cannot be \"%s\"; give seconds, from 0.001 "
-		     "to %d",
-		     printable(text).text, MAX_INTERVAL_SECONDS);
-	return milliseconds;
-}
-
-static struct request parse_request(const struct options *options)
-{
-	const char *interval = option_value(options, "interval");
-	struct request request = {.json = option_value(options, "json"),
-				  .path = option_value(options, "output")};
-
-	if (!interval == !options->operand_count)
-		errx(EXIT_USAGE,
-		     "traffic needs either -- COMMAND or --interval SECONDS");
-	if (interval)
-		request.milliseconds = parse_interval(interval);
-	else
-		request.program = options->operands;
-	if (request.path && !output_is_possible(request.path))
-		err(EXIT_USAGE, "cannot write %s",
-		    printable(request.path).text);
-	return request;
-}
-
 /* Returns the job's exit status. */
-static int measure(const struct request *request, const struct choices *choices,
-		   struct loads *loads)
+static int measure(char **program, double interval,
+		   const struct choices *choices, struct loads *loads)
 {
 	const struct machine *machine = choices->machine;
 	int status = EXIT_SUCCESS;
@@ -69,10 +22,10 @@ static int measure(const struct request *request, const struct choices *choices,
 	start = seconds_now();
 	for (size_t i = 0; i < machine->nic_count; i++)
 		starts[i] = counters_read(&machine->nics[i]);
-	if (request->program)
-		status = watch_program(request->program);
+	if (*program)
+		status = watch_program(program);
 	else
-		watch_until(start + (double) request->milliseconds / 1000);
+		watch_until(start + interval);
 	seconds = seconds_now() - start;
 	for (size_t i = 0; i < machine->nic_count; i++)
 		counts[i] = counters_since(&machine->nics[i], starts[i]);
@@ -83,36 +36,37 @@ static int measure(const struct request *request, const struct choices *choices,
 	return status;
 }
 
-static void print_report(const struct request *request,
+static void print_report(const struct options *options,
 			 const struct loads *loads, FILE *out)
 {
-	if (request->json)
+	if (option_value(options, "json"))
 		traffic_json(loads, out);
 	else if (loads->count)
 		traffic_table(loads, out);
 }
 
-static bool save_report(const struct request *request,
-			const struct loads *loads)
+static bool save_report(const struct options *options,
+			const struct loads *loads, const char *path)
 {
 	char *text = NULL;
 	size_t size;
 	FILE *out = need_memory(open_memstream(&text, &size));
-	int ret;
+	bool saved;
 
-	print_report(request, loads, out);
+	print_report(options, loads, out);
 	fclose(out);
-	ret = output_write(request->path, need_memory(text));
-	if (ret)
-		warnx("cannot write %s: %s", printable(request->path).text,
-		      strerror(-ret));
+	saved = output_write(path, need_memory(text));
 	free(text);
-	return !ret;
+	return saved;
 }
 
 static int run_traffic(struct invocation *invocation)
 {
-	struct request request = parse_request(&invocation->options);
+	const struct options *options = &invocation->options;
+	double interval = option_seconds(options, "interval", 0, 0.001,
+					 MAX_INTERVAL_SECONDS);
+	const char *path = option_value(options, "output");
+	bool has_job = options->operand_count;
 	struct choices choices = {.machine = &invocation->snapshot.machine};
 	struct loads loads;
 	int status;
@@ -120,21 +74,25 @@ static int run_traffic(struct invocation *invocation)
 	/* A warning that nobody reads must not keep the job from running. */
 	struct sigpipe_guard guard = sigpipe_ignore();
 
+	if (has_job == (interval > 0))
+		errx(EXIT_USAGE,
+		     "traffic needs either -- COMMAND or --interval SECONDS");
+	if (path && !output_is_possible(path))
+		err(EXIT_USAGE, "cannot write %s", printable(path).text);
 	invocation->skips_links = true;
-	if (!request.program)
-		invocation_need_machine(invocation);
-	if (!request.program || invocation_read_machine(invocation))
+	if (!has_job && !invocation_need_machine(invocation))
+		return EXIT_FAILURE;
+	if (!has_job || invocation_read_machine(invocation))
 		choices_make(&choices, invocation);
 	else
 		warnx("there is no RDMA device, so nothing is counted");
 	sigpipe_restore(&guard);
 
 	/* A job keeps its standard output, and its status, to itself. */
-	status = measure(&request, &choices, &loads);
-	if (!request.path)
-		print_report(&request, &loads,
-			     request.program ? stderr : stdout);
-	else if (!save_report(&request, &loads) && !request.program)
+	status = measure(options->operands, interval, &choices, &loads);
+	if (!path)
+		print_report(options, &loads, has_job ? stderr : stdout);
+	else if (!save_report(options, &loads, path) && !has_job)
 		status = EXIT_FAILURE;
 	free(loads.items);
 	choices_free(&choices);

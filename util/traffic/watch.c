@@ -1,16 +1,11 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-#include <errno.h>
 #include <signal.h>
-#include <stdbool.h>
-#include <string.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <time.h>
-#include <unistd.h>
 
-#include "common/job.h"
-#include "traffic/watch.h"
+#include "traffic/traffic.h"
 
 /* As a shell has it. */
 #define EXIT_BY_SIGNAL 128
@@ -115,14 +110,6 @@ int watch_program(char **program)
 	signal(SIGCHLD, on_child);
 	sigprocmask(SIG_SETMASK, &inherited, NULL);
 	_exit(job_become(program));
-}
-
-double seconds_now(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (double) now.tv_sec + (double) now.tv_nsec / 1e9;
 }
 
 void watch_until(double end)

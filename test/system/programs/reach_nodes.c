@@ -17,7 +17,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "reach/run.h"
+#include "reach/reach.h"
 
 struct probe {
 	struct node node;

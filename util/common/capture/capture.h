@@ -3,8 +3,7 @@
 #ifndef NICAFF_UTIL_COMMON_CAPTURE_CAPTURE_H
 #define NICAFF_UTIL_COMMON_CAPTURE_CAPTURE_H
 
-#include "base/file.h"
-#include "base/text.h"
+#include "common/common.h"
 #include "model/fields.h"
 
 #define CAPTURE_FORMAT "nicaff-capture"
@@ -48,5 +47,18 @@ struct sentence model_text(uint32_t model);
 /* Without whatever would identify the machine.  The caller frees it. */
 char *capture_text(const struct machine *machine, const struct process *process,
 		   bool with_subnets);
+
+/*
+ * Clears the host's bits.  Returns false where the rest would still give the
+ * host away, and for a link-local subnet, which every link has.
+ */
+bool subnet_without_host(const struct subnet *address, struct subnet *subnet);
+
+/* As subnet_without_host(), for what may have been cleared before. */
+bool subnet_of_network(const struct subnet *address, struct subnet *subnet);
+
+int subnet_compare(const struct subnet *a, const struct subnet *b);
+
+struct sentence subnet_text(const struct subnet *subnet);
 
 #endif

@@ -1,20 +1,11 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* Reading a capture, which may come from anywhere and is not trusted. */
-#include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
-#include <stdarg.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
-#include <jansson.h>
 #include <rdma/fi_errno.h>
 #include <zlib.h>
 
 #include "base/encoding.h"
-#include "base/text.h"
 #include "common/capture/capture.h"
-#include "common/fatal.h"
 
 #define QUOTED_FORMAT "\"" CAPTURE_FORMAT "\""
 #define GZIP_MAGIC "\x1f\x8b"
@@ -57,7 +48,6 @@ static bool is_number(const json_t *json, size_t max)
 static void parse_name(struct span text, char *name, size_t size)
 {
 	struct span rest = text;
-	json_t *utf8;
 	size_t len = 0;
 
 	while (rest.len && len + 1 < size) {
@@ -72,10 +62,8 @@ static void parse_name(struct span text, char *name, size_t size)
 		span_advance(&rest, escaped ? 4 : 1);
 	}
 	name[len] = '\0';
-	utf8 = len < text.len ? json_string(name) : NULL;
-	if (utf8)
+	if (len < text.len && is_utf8(name))
 		span_copy(text, name, size);
-	json_decref(utf8);
 }
 
 static bool parse_link(struct span text, struct pcie_link *link)

@@ -1,10 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-#include <string.h>
 #include <arpa/inet.h>
 
-#include "base/array.h"
-#include "base/text.h"
-#include "common/capture/subnets.h"
+#include "common/capture/capture.h"
 
 static bool is_link_local(const struct subnet *subnet)
 {
@@ -42,9 +39,9 @@ int subnet_compare(const struct subnet *a, const struct subnet *b)
 	return order ? order : COMPARE(a->prefix, b->prefix);
 }
 
-struct subnet_text subnet_text(const struct subnet *subnet)
+struct sentence subnet_text(const struct subnet *subnet)
 {
-	struct subnet_text out = {""};
+	struct sentence out = {""};
 
 	inet_ntop(subnet->family, subnet->address, out.text, sizeof(out.text));
 	text_append(out.text, sizeof(out.text), "/%u", subnet->prefix);

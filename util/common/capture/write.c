@@ -1,14 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-#include <inttypes.h>
-#include <stdio.h>
-#include <string.h>
-
-#include "base/array.h"
 #include "common/capture/capture.h"
-#include "common/capture/subnets.h"
-#include "common/fatal.h"
-#include "common/json.h"
-#include "common/text.h"
 
 #define MAC_DIGITS 12
 
@@ -17,12 +8,6 @@ struct writer {
 	bool with_addresses;
 	json_t *numbers; /* for each MAC address or GUID met in a name */
 };
-
-static void set(json_t *object, const char *key, json_t *value)
-{
-	if (json_object_set_new(object, key, value))
-		need_memory(NULL);
-}
 
 struct span hardware_address_in(const char *name)
 {
@@ -193,9 +178,11 @@ static json_t *add_rows(struct writer *writer, json_t *json,
 		if ((row->is_address && !writer->with_addresses) ||
 		    (row->sparse && !field_get(row, value)))
 			continue;
-		set(json, row->key,
-		    row->max_count ? list_json(writer, row, record) :
-				     value_json(writer, row, record, value));
+		json_object_set_new(
+			json, row->key,
+			row->max_count ?
+				list_json(writer, row, record) :
+				value_json(writer, row, record, value));
 	}
 	return json;
 }
@@ -207,7 +194,7 @@ char *capture_text(const struct machine *machine, const struct process *process,
 	struct writer writer = {machine, with_subnets, json_object()};
 	json_t *json = json_pack("{s:s, s:i}", "format", CAPTURE_FORMAT,
 				 "version", CAPTURE_VERSION);
-	char *text;
+	char *dump, *text;
 
 	need_memory(ARRAY_NEW(located.devices, machine->device_count));
 	located.device_count = 0;
@@ -217,9 +204,12 @@ char *capture_text(const struct machine *machine, const struct process *process,
 				machine->devices[i];
 
 	add_rows(&writer, json, machine_fields, &located);
-	set(json, "process",
-	    add_rows(&writer, json_object(), process_fields, process));
-	text = need_memory(json_dumps(json, JSON_INDENT(1)));
+	json_object_set_new(
+		json, "process",
+		add_rows(&writer, json_object(), process_fields, process));
+	dump = json_dumps(json, JSON_INDENT(1));
+	text = text_new("%s\n", dump);
+	free(dump);
 	json_decref(json);
 	json_decref(writer.numbers);
 	free(located.devices);

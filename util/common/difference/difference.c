@@ -1,10 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-#include <string.h>
-
-#include "base/array.h"
-#include "common/capture/capture.h"
 #include "common/difference/difference.h"
-#include "common/text.h"
 
 #define LOOK_FOR_IT "look for it in lspci and the kernel's log"
 #define RENAME "correct the udev rules or the driver's order"

@@ -1,13 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* A node against captures of good ones, each of which is right by itself. */
-#include <err.h>
-
-#include "base/array.h"
+#include "common/commands.h"
 #include "common/difference/difference.h"
-#include "common/difference/files.h"
-#include "common/fatal.h"
-#include "common/options.h"
-#include "common/text.h"
 
 /* A pod is kept from some GPUs too, and then from their NICs by design. */
 static void find_withheld_nics(struct match *match)

@@ -1,16 +1,9 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-#include <err.h>
 #include <fnmatch.h>
 #include <fts.h>
-#include <string.h>
 
-#include "base/array.h"
-#include "common/capture/capture.h"
-#include "common/difference/files.h"
-#include "common/fatal.h"
-#include "common/options.h"
-#include "common/text.h"
-#include "policy/plan.h"
+#include "common/commands.h"
+#include "common/difference/difference.h"
 
 static void cut_extension(char *name, const char *extension)
 {

@@ -4,12 +4,9 @@
  * but not their order or their slots.  So the two lists are aligned as diff
  * aligns lines, and addresses and names only break ties.
  */
-#include <string.h>
 #include <sys/param.h>
 
-#include "base/array.h"
-#include "common/difference/match.h"
-#include "common/fatal.h"
+#include "common/difference/difference.h"
 
 /* One more pair outweighs the tie-breakers of all the others. */
 #define PAIR_SCORE (1 << 16)

@@ -1,15 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include <assert.h>
-#include <inttypes.h>
-#include <stdio.h>
-#include <string.h>
 
-#include "base/array.h"
-#include "common/capture/capture.h"
-#include "common/capture/subnets.h"
-#include "common/difference/profile.h"
-#include "common/fatal.h"
-#include "policy/plan.h"
+#include "common/difference/difference.h"
 #include "read/pci/health.h"
 
 #define DEVICE_AND_FUNCTION 0xff
@@ -183,23 +175,19 @@ static void read_rails(struct profile_part *part, const struct machine *machine,
 	/* A port gets its prefix from the subnet manager, once it is up. */
 	if (nic->link_layer == LINK_INFINIBAND && nic->up && nic->gid_prefix &&
 	    !machine->prefixes_numbered)
-		part->rails[BY_IB_PREFIX] = need_memory(
-			strdup(sentence("%016" PRIx64, nic->gid_prefix).text));
+		part->rails[BY_IB_PREFIX] =
+			text_new("%016" PRIx64, nic->gid_prefix);
 }
 
 /* Leaves the speed that the hardware gives, and the bond's live members. */
 static void measure_port(struct nic *nic)
 {
-	size_t members_up = 0;
-
 	nic->override_mbps = 0;
 	if (nic->rate_mbps == PLACEHOLDER_MBPS && !nic->interface_mbps &&
 	    nic->link_layer == LINK_ETHERNET)
 		nic->rate_mbps = 0;
 	nic->rate_mbps = nic_mbps(nic);
-	for (size_t i = 0; i < nic->bond.member_count; i++)
-		members_up += nic->bond.members[i].up;
-	nic->bond.member_count = members_up;
+	nic->bond.member_count = count_members_up(&nic->bond);
 }
 
 static void add_nic(struct profile *profile, const struct machine *machine,

@@ -3,8 +3,6 @@
  * A large fleet gives a rail another subnet in each group of racks, so no rail
  * has one right subnet.  A node is held against a peer from its own group.
  */
-#include <string.h>
-
 #include "common/difference/difference.h"
 
 const char *rail_at(const struct match *match, size_t place,

@@ -1,12 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-#include <inttypes.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
-
-#include "common/fatal.h"
-#include "common/pins/environment.h"
-#include "core/core.h"
+#include "common/pins/pins.h"
 
 /*
  * Words that each end in a dot: the options, and a hash for each variable that

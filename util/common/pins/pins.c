@@ -1,20 +1,18 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-#include <err.h>
-#include <string.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include "base/signals.h"
-#include "common/pins/pins.h"
 #include "common/pins/stacks.h"
-#include "common/text.h"
 #include "read/job/tasks.h"
 
-/* In memory that the child shares, which takes no file descriptor. */
+struct question {
+	struct invocation *invocation;
+	struct pin_request request;
+	enum pin_user user;
+};
+
 struct answer {
-	bool is_complete, succeeded;
+	bool succeeded;
 	size_t len;
 	char envz[2 << 20]; /* as much as a program's environment can hold */
 };
@@ -89,20 +87,15 @@ static bool refuse_pipe(const char *path)
 static bool choose(struct pins *pins, struct invocation *invocation,
 		   struct pin_request request)
 {
-	struct reports reports = {0};
 	struct selection selection;
 	struct plan plan;
 	bool chose;
 
 	invocation->skips_links = true;
-	if (!invocation_read_machine(invocation)) {
-		report_no_rdma_device(&reports, invocation->kind->provider);
-		invocation_log(invocation, &reports);
+	if (!invocation_need_machine(invocation))
 		return false;
-	}
 	invocation->snapshot.process.local_rank = task_local_rank();
-	invocation->snapshot.process.pid =
-		(unsigned int) getppid(); /* the job's */
+	invocation->snapshot.process.pid = getppid(); /* the job's */
 	chose = invocation_plan(invocation, &plan) &&
 		selection_make(&selection, &plan, invocation, request);
 	if (chose)
@@ -144,35 +137,35 @@ static bool find(struct pins *pins, struct invocation *invocation,
 	return choose(pins, invocation, request);
 }
 
+static void find_in_child(void *arg, void *shared)
+{
+	const struct question *question = arg;
+	struct pins pins = {.force = question->request.force};
+	struct answer *answer = shared;
+
+	answer->succeeded = find(&pins, question->invocation, question->request,
+				 question->user);
+	answer->len = pins.len;
+	if (pins.len > sizeof(answer->envz))
+		_exit(EXIT_FAILURE);
+	if (pins.len)
+		memcpy(answer->envz, pins.envz, pins.len);
+}
+
 bool pins_find(struct pins *pins, struct invocation *invocation,
 	       enum pin_user user)
 {
-	struct pin_request request = read_request(&invocation->options);
-	struct answer *answer =
-		mmap(NULL, sizeof(*answer), PROT_READ | PROT_WRITE,
-		     MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	struct question question = {invocation,
+				    read_request(&invocation->options), user};
 	struct sigpipe_guard guard = sigpipe_ignore();
-	pid_t child = answer == MAP_FAILED ? -1 : fork();
-	bool is_complete;
+	struct answer *answer =
+		ask_child(find_in_child, &question, sizeof(*answer), 0);
 
-	*pins = (struct pins){.force = request.force};
-	if (!child) {
-		answer->succeeded = find(pins, invocation, request, user);
-		answer->len = pins->len;
-		if (pins->len && pins->len <= sizeof(answer->envz))
-			memcpy(answer->envz, pins->envz, pins->len);
-		answer->is_complete = pins->len <= sizeof(answer->envz);
-		_exit(EXIT_SUCCESS);
-	}
-
-	/* With SIGCHLD ignored, this fails once the child has ended. */
-	if (child > 0)
-		waitpid(child, NULL, 0);
-	is_complete = child > 0 && answer->is_complete;
-	if (is_complete)
+	*pins = (struct pins){0};
+	if (answer)
 		*pins = (struct pins){.envz = answer->envz, .len = answer->len};
 	else
 		warnx("choosing the NICs failed, so nothing is pinned");
 	sigpipe_restore(&guard);
-	return is_complete && answer->succeeded;
+	return answer && answer->succeeded;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-#include "common/pins/selection.h"
+#include "common/pins/stacks.h"
 #include "read/job/tasks.h"
 
 static void add_nic(struct nic_list *list, const struct nic *nic)

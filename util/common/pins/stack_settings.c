@@ -1,11 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include <pwd.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
 
-#include "common/fatal.h"
-#include "common/pins/stack_settings.h"
+#include "common/pins/stacks.h"
 #include "config/nccl_conf.h"
 #include "read/job/ucx.h"
 

@@ -1,10 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-#include <stdarg.h>
-#include <stdio.h>
-#include <string.h>
-
 #include "common/pins/stacks.h"
-#include "common/text.h"
 #include "read/job/launcher.h"
 
 extern const struct stack nccl_stack, ucx_stack, nvshmem_stack;

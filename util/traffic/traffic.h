@@ -1,9 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* What each NIC carried, held against the plan. */
-#ifndef NICAFF_UTIL_TRAFFIC_LOADS_H
-#define NICAFF_UTIL_TRAFFIC_LOADS_H
-
-#include <stdio.h>
+#ifndef NICAFF_UTIL_TRAFFIC_TRAFFIC_H
+#define NICAFF_UTIL_TRAFFIC_TRAFFIC_H
 
 #include "common/choices.h"
 #include "read/net/counters.h"
@@ -22,8 +20,7 @@ struct load {
 	bool busy;
 	enum verdict verdict;
 
-	/* For a NIC that the plan does not use: one on its port that it does.
-	 */
+	/* If the plan does not use it: a NIC on its port that it does. */
 	const struct nic *phys_port;
 };
 
@@ -46,5 +43,13 @@ uint64_t load_amount(const struct load *load);
 
 void traffic_table(const struct loads *loads, FILE *out);
 void traffic_json(const struct loads *loads, FILE *out);
+
+/* These leave their signals blocked, so that none cuts the report short. */
+
+/* Runs it as a child.  Returns its exit status, as a shell would give it. */
+int watch_program(char **program);
+
+/* Until that time of seconds_now(), or SIGINT or SIGTERM. */
+void watch_until(double end);
 
 #endif
