@@ -140,9 +140,13 @@ static void announce(struct affinity *affinity, const struct snapshot *snapshot,
 
 static void log_stock_order(struct affinity *affinity, int err)
 {
+	int cancel_state;
+
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
 	log_resource_error(cache_lock_logger(&affinity->cache), err,
 			   "the NICs stay in stock order");
 	cache_unlock_logger(&affinity->cache);
+	pthread_setcancelstate(cancel_state, &cancel_state);
 }
 
 static struct snapshot *decide(struct affinity *affinity,
@@ -193,12 +197,13 @@ void affinity_apply(struct affinity *affinity, const char *node,
 	int cancel_state;
 
 	/* A cancellation while a file is read would leave a lock held. */
-	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-	if (!snapshot)
+	if (!snapshot) {
+		pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
 		snapshot = decide(affinity, *list);
+		pthread_setcancelstate(cancel_state, &cancel_state);
+	}
 
 	if (snapshot)
 		follow(affinity, snapshot, node, hints, list);
 	cache_release(snapshot);
-	pthread_setcancelstate(cancel_state, &cancel_state);
 }

@@ -5,6 +5,9 @@
 
 #include "base/span.h"
 
+/* For a path on the stack: a host's thread may have no more than 16 kB. */
+#define SHORT_PATH_SIZE 1024
+
 /* How long a pipe may keep a job waiting. */
 #define FILE_MAX_SECONDS 5
 

@@ -3,13 +3,11 @@
 #ifndef NICAFF_CONFIG_NCCL_CONF_H
 #define NICAFF_CONFIG_NCCL_CONF_H
 
-#include <limits.h>
-
 #include "base/file.h"
 
 struct nccl_value {
-	char text[1024];     /* as much as NCCL keeps */
-	char path[PATH_MAX]; /* of the last file that was read */
+	char text[1024];	    /* as much as NCCL keeps */
+	char path[SHORT_PATH_SIZE]; /* of the last file that was read */
 	bool in_system_file;
 };
 

@@ -7,7 +7,7 @@
 #include "core/info.h"
 
 /* A large malloc() slows every later fi_getinfo(), so most are on the stack. */
-#define STACK_BUCKETS 256
+#define STACK_BUCKETS 128
 
 struct bucket {
 	struct fi_info *head, *tail;

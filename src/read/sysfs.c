@@ -9,8 +9,6 @@
 
 #include "read/sysfs.h"
 
-/* Paths go through class links, so they stay far shorter than this. */
-#define SYSFS_PATH_SIZE 1024
 #define SYSFS_MAX_MIB 1
 
 /* Most paths are constant, and formatting is dear. */
@@ -41,7 +39,7 @@ static int is_not_dots(const struct dirent *entry)
 
 bool sysfs_enter(struct reader *reader, const char *fmt, ...)
 {
-	char path[SYSFS_PATH_SIZE];
+	char path[SHORT_PATH_SIZE];
 
 	FORMAT_PATH(path, fmt);
 	reader->folder = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
@@ -69,7 +67,7 @@ static struct dir_list read_list(struct reader *reader, const char *path,
 
 struct dir_list sysfs_list(struct reader *reader, const char *fmt, ...)
 {
-	char path[SYSFS_PATH_SIZE];
+	char path[SHORT_PATH_SIZE];
 
 	FORMAT_PATH(path, fmt);
 	return read_list(reader, path, true);
@@ -109,7 +107,7 @@ static struct span read_text(struct reader *reader, char *buf, size_t size,
 struct span sysfs_text(struct reader *reader, char *buf, size_t size,
 		       const char *fmt, ...)
 {
-	char path[SYSFS_PATH_SIZE];
+	char path[SHORT_PATH_SIZE];
 
 	FORMAT_PATH(path, fmt);
 	return read_text(reader, buf, size, path);
@@ -117,7 +115,7 @@ struct span sysfs_text(struct reader *reader, char *buf, size_t size,
 
 struct file_text sysfs_whole(struct reader *reader, const char *fmt, ...)
 {
-	char path[SYSFS_PATH_SIZE];
+	char path[SHORT_PATH_SIZE];
 	struct file_text text;
 
 	FORMAT_PATH(path, fmt);
@@ -127,7 +125,7 @@ struct file_text sysfs_whole(struct reader *reader, const char *fmt, ...)
 
 int sysfs_int(struct reader *reader, const char *fmt, ...)
 {
-	char path[SYSFS_PATH_SIZE], buf[32];
+	char path[SHORT_PATH_SIZE], buf[32];
 	struct span text;
 	unsigned int base;
 	uint64_t value;
@@ -153,7 +151,7 @@ struct span sysfs_field(struct span text, const char *key)
 
 bool sysfs_exists(struct reader *reader, const char *fmt, ...)
 {
-	char path[SYSFS_PATH_SIZE];
+	char path[SHORT_PATH_SIZE];
 
 	FORMAT_PATH(path, fmt);
 	return succeeded(reader, faccessat(reader->folder, path, F_OK, 0));
@@ -161,7 +159,7 @@ bool sysfs_exists(struct reader *reader, const char *fmt, ...)
 
 bool sysfs_may_open(struct reader *reader, const char *fmt, ...)
 {
-	char path[SYSFS_PATH_SIZE];
+	char path[SHORT_PATH_SIZE];
 
 	FORMAT_PATH(path, fmt);
 	return succeeded(reader, access(path, R_OK | W_OK));
@@ -170,7 +168,7 @@ bool sysfs_may_open(struct reader *reader, const char *fmt, ...)
 struct span sysfs_link(struct reader *reader, char *buf, size_t size,
 		       const char *fmt, ...)
 {
-	char path[SYSFS_PATH_SIZE];
+	char path[SHORT_PATH_SIZE];
 	ssize_t len;
 
 	FORMAT_PATH(path, fmt);
@@ -209,18 +207,20 @@ pci_addr_t sysfs_last_pci_in(struct span path)
 
 pci_addr_t sysfs_pci_ancestor(struct reader *reader, const char *fmt, ...)
 {
-	char path[SYSFS_PATH_SIZE], real[PATH_MAX];
+	char path[SHORT_PATH_SIZE], buf[SHORT_PATH_SIZE], *real;
 	pci_addr_t nearest;
 	struct span link;
 
 	FORMAT_PATH(path, fmt);
 
 	/* Most links name the function, which spares realpath()'s long walk. */
-	link = sysfs_link(reader, real, sizeof(real), "%s", path);
+	link = sysfs_link(reader, buf, sizeof(buf), "%s", path);
 	nearest = sysfs_last_pci_in(link);
 	if (!link.len || nearest != PCI_NONE)
 		return nearest;
-	if (!succeeded(reader, realpath(path, real) ? 0 : -1))
-		return PCI_NONE;
-	return sysfs_last_pci_in(span_of(real));
+	real = realpath(path, NULL);
+	succeeded(reader, real ? 0 : -1);
+	nearest = sysfs_last_pci_in(span_of(real));
+	free(real);
+	return nearest;
 }

@@ -427,8 +427,15 @@ static ssize_t receive_answer(struct msghdr *message, int flags)
 {
 	const struct sockaddr_nl kernel = {.nl_family = AF_NETLINK};
 	size_t room = message->msg_iov->iov_len;
-	struct answer answer = {.len = 0};
-	int next = make_answer(&answer);
+	/* The kernel takes nothing of the caller's stack. */
+	struct answer *answer = calloc(1, sizeof(*answer));
+	size_t len;
+	int next;
+
+	if (!answer)
+		return -1;
+	next = make_answer(answer);
+	len = answer->len;
 
 	if (!(flags & MSG_PEEK)) {
 		pending.next_route = next;
@@ -439,12 +446,13 @@ static ssize_t receive_answer(struct msghdr *message, int flags)
 		memcpy(message->msg_name, &kernel, sizeof(kernel));
 	message->msg_namelen = sizeof(kernel);
 	message->msg_controllen = 0;
-	message->msg_flags = answer.len > room ? MSG_TRUNC : 0;
-	if (room > answer.len)
-		room = answer.len;
+	message->msg_flags = len > room ? MSG_TRUNC : 0;
+	if (room > len)
+		room = len;
 	if (room)
-		memcpy(message->msg_iov->iov_base, answer.bytes, room);
-	return (ssize_t) (flags & MSG_TRUNC ? answer.len : room);
+		memcpy(message->msg_iov->iov_base, answer->bytes, room);
+	free(answer);
+	return (ssize_t) (flags & MSG_TRUNC ? len : room);
 }
 
 ssize_t recvmsg(int fd, struct msghdr *message, int flags)

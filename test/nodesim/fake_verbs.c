@@ -621,12 +621,15 @@ int getrlimit(__rlimit_resource_t resource, struct rlimit *rlimits)
 	return 0;
 }
 
+/* Small, since the kernel takes nothing of the caller's stack. */
+#define PROC_PATH_SIZE 256
+
 /*
  * A mount on these files would bar a nested namespace from mounting /proc.
  * Verbs searches the kernel's symbols for GPU memory support: the host's would
  * change the node's entries, and reading them is most of a start.
  */
-static const char *on_node(const char *path, char buf[PATH_MAX])
+static const char *on_node(const char *path, char buf[PROC_PATH_SIZE])
 {
 	static const char *const files[][2] = {
 		{"/proc/net/route", "/sys/nodesim-route"},
@@ -645,7 +648,7 @@ static const char *on_node(const char *path, char buf[PATH_MAX])
 		size_t len = strlen(files[i][0]);
 
 		if (!strncmp(path, files[i][0], len)) {
-			snprintf(buf, PATH_MAX, "%s%s", files[i][1],
+			snprintf(buf, PROC_PATH_SIZE, "%s%s", files[i][1],
 				 path + len);
 			return buf;
 		}
@@ -656,7 +659,7 @@ static const char *on_node(const char *path, char buf[PATH_MAX])
 FILE *fopen(const char *filename, const char *modes)
 {
 	FILE *(*next)(const char *, const char *) = dlsym(RTLD_NEXT, "fopen");
-	char buf[PATH_MAX];
+	char buf[PROC_PATH_SIZE];
 
 	return next(on_node(filename, buf), modes);
 }
@@ -665,7 +668,7 @@ FILE *fopen(const char *filename, const char *modes)
 static int open_on_node(int fd, const char *file, int oflag, va_list rest)
 {
 	bool creates = (oflag & O_CREAT) || (oflag & O_TMPFILE) == O_TMPFILE;
-	char buf[PATH_MAX];
+	char buf[PROC_PATH_SIZE];
 
 	return (int) syscall(SYS_openat, fd, on_node(file, buf), oflag,
 			     creates ? va_arg(rest, mode_t) : 0);

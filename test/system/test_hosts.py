@@ -25,6 +25,13 @@ def test_eight_threads_get_one_list_without_a_race(derive):
     assert all(answer == answers[0] for answer in answers)
 
 
+@pytest.mark.parametrize("settings", [STOCK, {"policy": "auto", "device": "gpu:rank"}],
+                         ids=["stock", "auto"])
+def test_the_first_call_fits_the_least_stack(settings):
+    [answer] = call(PLAIN, H100, "on-least-stack list", LD_BIND_NOW=1, **settings)
+    assert answer.first == "mlx5_0"
+
+
 def test_eight_threads_give_one_warning():
     answers = call(TSAN, DGX1, "list-in-threads", policy="auto", device="gpu:8")
     assert sum(len(answer.warnings) for answer in answers) == 1

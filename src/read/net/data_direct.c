@@ -4,8 +4,6 @@
  * sysfs, so rdma-core is asked.
  */
 #include <errno.h>
-#include <limits.h>
-
 #include "read/library.h"
 #include "read/sysfs.h"
 
@@ -46,7 +44,7 @@ static bool ask_nic(struct reader *reader, const struct rdma_core *core,
 		    struct ibv_device *device, struct nic *nic)
 {
 	struct ibv_context *context = core->ibv_open_device(device);
-	char path[PATH_MAX] = "";
+	char path[SHORT_PATH_SIZE] = "";
 	pci_addr_t addr;
 	int err;
 

@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* Each one's port, rate and PCI function, and whether we may open it. */
-#include <limits.h>
-
 #include "read/net/interfaces.h"
 #include "read/net/rdma.h"
 #include "read/sysfs.h"
@@ -94,7 +92,7 @@ static void read_port(struct reader *reader, struct nic *nic)
 /* Its class link names the function, unless the device is a virtual one. */
 static pci_addr_t find_function(struct reader *reader, const struct nic *nic)
 {
-	char buf[PATH_MAX];
+	char buf[SHORT_PATH_SIZE];
 	pci_addr_t addr = sysfs_last_pci_in(sysfs_link(
 		reader, buf, sizeof(buf), SYS_RDMA "/%s", nic->name));
 

@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* A function's link in sysfs spells out the bridges above it. */
-#include <limits.h>
-
 #include "read/sysfs.h"
 #include "read/pci/tree.h"
 
@@ -9,7 +7,7 @@ bool read_path_from_sysfs(struct reader *reader, struct device *device)
 {
 	struct place *place = &device->place;
 	struct span link, part;
-	char buf[PATH_MAX];
+	char buf[SHORT_PATH_SIZE];
 	size_t depth = 0;
 	pci_addr_t hop;
 

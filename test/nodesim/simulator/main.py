@@ -48,7 +48,8 @@ def built_library(names: list[str], file: str, packages: str, *libraries: str) -
 
         # Under a preloaded sanitizer the compiler would fail on its own leaks.
         env = {key: value for key, value in os.environ.items() if key != "LD_PRELOAD"}
-        command = ["cc", "-O2", "-g", "-shared", "-fPIC", "-o", f"{out}/{file}",
+        command = ["cc", "-O2", "-g", "-shared", "-fPIC", "-Wl,-z,now",
+                   "-o", f"{out}/{file}",
                    *(path for path in paths if path.endswith(".c")), *libraries]
         if subprocess.run(command, env=env).returncode:
             sys.exit(f"nodesim: cannot build {file}; install {packages}")

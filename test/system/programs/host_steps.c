@@ -200,6 +200,19 @@ static void take_in_thread(char *step)
 	     "pthread_create");
 }
 
+static void take_on_least_stack(char *step)
+{
+	pthread_attr_t least;
+
+	must(!pthread_attr_init(&least) &&
+		     !pthread_attr_setstacksize(&least, PTHREAD_STACK_MIN) &&
+		     !pthread_create(&other_thread, &least, run_in_thread,
+				     step) &&
+		     !pthread_join(other_thread, NULL),
+	     "pthread_create");
+	pthread_attr_destroy(&least);
+}
+
 static sem_t never_posted;
 
 static ssize_t resume_in_flush(void *how, const char *text, size_t size)
@@ -296,4 +309,5 @@ STEPS({"stall", stall}, {"resume", resume},
       {"hold-loaders-list", hold_loaders_list}, {"is-secure", is_secure},
       {"reuse-stderr", reuse_stderr}, {"peak-memory", peak_memory},
       {"lock-future-memory", lock_future_memory}, {"in-thread", take_in_thread},
+      {"on-least-stack", take_on_least_stack},
       {"resume-at-exit", resume_at_exit})
