@@ -60,6 +60,16 @@ bool nics_share_card(const struct nic *a, const struct nic *b)
 			  pci_card(a->physfn) == pci_card(b->physfn));
 }
 
+bool nics_share_subnet(const struct nic *a, const struct nic *b)
+{
+	for (size_t i = 0; i < a->subnet_count; i++)
+		for (size_t j = 0; j < b->subnet_count; j++)
+			if (a->subnets[i].family == AF_INET &&
+			    subnet_holds(&a->subnets[i], &b->subnets[j]))
+				return true;
+	return false;
+}
+
 int nic_compare(const struct nic *a, const struct nic *b)
 {
 	if (a->addr != b->addr)

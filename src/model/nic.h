@@ -142,6 +142,9 @@ bool nic_uses_port(const struct nic *nic, int port);
 bool nics_share_phys_port(const struct nic *a, const struct nic *b);
 bool nics_share_card(const struct nic *a, const struct nic *b);
 
+/* Of IPv4, where ARP and the routes cannot tell the two apart. */
+bool nics_share_subnet(const struct nic *a, const struct nic *b);
+
 /* PCI order, then name order. */
 int nic_compare(const struct nic *a, const struct nic *b);
 

@@ -86,6 +86,7 @@ def test_it_starts_with_what_is_in_force(build, tmp_path, libfabric):
     ({"UCX_NET_DEVICES": "mlx5_99:1"}, "fault bad-nic-list", "UCX_NET_DEVICES selects no"),
     ({"UCX_NET_DEVICES": "mlx5_0:1,mlx5_2:1"}, "fault bad-nic-list", "takes in mlx5_2,"),
     ({"UCX_NET_DEVICES": "lo"}, "note bad-nic-list", "UCX_NET_DEVICES selects no"),
+    ({"UCX_NET_DEVICES": "^mlx5_[0-11]:1"}, "note bad-nic-list", "UCX_NET_DEVICES selects no"),
     ({"NCCL_SOCKET_IFNAME": "bond9"}, "fault bad-socket-ifname", "NCCL_SOCKET_IFNAME"),
     ({"NCCL_SOCKET_IFNAME": "=l"}, "fault bad-socket-ifname", "NCCL_SOCKET_IFNAME"),
 ])

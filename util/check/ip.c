@@ -67,14 +67,9 @@ void check_mtus(struct audit *audit)
 /* The NICs of one bond have one interface, and so one address. */
 static bool are_neighbours(const struct nic *a, const struct nic *b)
 {
-	if (a == b || (*a->bond.name && !strcmp(a->bond.name, b->bond.name)))
-		return false;
-	for (size_t i = 0; i < a->subnet_count; i++)
-		for (size_t j = 0; j < b->subnet_count; j++)
-			if (a->subnets[i].family == AF_INET &&
-			    subnet_holds(&a->subnets[i], &b->subnets[j]))
-				return true;
-	return false;
+	return a != b &&
+	       (!*a->bond.name || strcmp(a->bond.name, b->bond.name) != 0) &&
+	       nics_share_subnet(a, b);
 }
 
 void check_arp(struct audit *audit)

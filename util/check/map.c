@@ -17,8 +17,8 @@ void check_crowding(struct audit *audit)
 
 		fair = count > fair ? count : fair;
 	}
-	for (size_t i = 0; i < audit->machine->gpu_count; i++) {
-		const struct nic *nic = choice_first(&audit->choices.rows[i]);
+	for_each_row(row, &audit->choices) {
+		const struct nic *nic = choice_first(row);
 		size_t count =
 			nic ? count_gpus_on(&audit->choices.plans->whole, nic) :
 			      0;

@@ -14,8 +14,8 @@ static void report_mixed(struct audit *audit, const char *what,
 {
 	const struct nic *first = NULL;
 
-	for (size_t i = 0; i < audit->choices.count; i++) {
-		const struct nic *nic = choice_first(&audit->choices.rows[i]);
+	for_each_row(row, &audit->choices) {
+		const struct nic *nic = choice_first(row);
 
 		first = first ? first : nic;
 		if (!nic || !differ(first, nic))

@@ -60,38 +60,23 @@ static bool selects_nic(list_test *selects, const char *list,
 }
 
 /* Both stacks pass over an interface that has no IP address. */
-static bool selects_interface(const char *list,
-			      bool (*selects)(const char *, const char *))
+static bool selects_interface(const char *list, list_test *selects)
 {
 	struct ifaddrs *all;
 	bool found = false;
 
 	if (getifaddrs(&all))
 		return true;
-	for (const struct ifaddrs *each = all; each; each = each->ifa_next)
+	for (const struct ifaddrs *each = all; each; each = each->ifa_next) {
+		struct nic named = nic_named(span_of(each->ifa_name));
+
 		found |= each->ifa_addr &&
 			 (each->ifa_addr->sa_family == AF_INET ||
 			  each->ifa_addr->sa_family == AF_INET6) &&
-			 selects(list, each->ifa_name);
+			 selects(list, &named, -1);
+	}
 	freeifaddrs(all);
 	return found;
-}
-
-static bool ucx_selects_interface(const char *list, const char *name)
-{
-	struct span rest = span_of(list), entry;
-
-	while (span_next(&rest, ",", &entry))
-		if (span_is(entry, name) || span_is(entry, "all"))
-			return true;
-	return false;
-}
-
-static bool nccl_selects_interface(const char *list, const char *name)
-{
-	struct nic named = nic_named(span_of(name));
-
-	return nccl_selects(list, &named, -1);
 }
 
 static void check_list(struct audit *audit, const struct job_setting *setting,
@@ -131,8 +116,7 @@ static void check_list(struct audit *audit, const struct job_setting *setting,
 		add_finding(audit,
 			    setting->is_the_sites ||
 				    (is_ucx &&
-				     selects_interface(list,
-						       ucx_selects_interface)),
+				     selects_interface(list, ucx_selects)),
 			    remedy, "%s selects no usable NIC", source);
 	else if (strays.count)
 		add_finding(audit, setting->is_the_sites || !is_sure, remedy,
@@ -160,7 +144,7 @@ void check_socket_ifname(struct audit *audit)
 		look_up(audit, "NCCL_SOCKET_IFNAME", nccl_setting);
 
 	if (setting.in_force &&
-	    !selects_interface(setting.found.value, nccl_selects_interface))
+	    !selects_interface(setting.found.value, nccl_selects))
 		add_finding(audit, setting.is_the_sites,
 			    "name one that ip address shows, or unset it",
 			    "%s selects no interface that has an IP address",

@@ -156,16 +156,6 @@ static void read_default_routes(struct reader *reader,
 	free(hops.ifindexes);
 }
 
-static bool share_subnet(const struct nic *a, const struct nic *b)
-{
-	for (size_t i = 0; i < a->subnet_count; i++)
-		for (size_t j = 0; j < b->subnet_count; j++)
-			if (a->subnets[i].family == AF_INET &&
-			    subnet_holds(&a->subnets[i], &b->subnets[j]))
-				return true;
-	return false;
-}
-
 void read_addresses(struct reader *reader)
 {
 	const struct machine *machine = reader->machine;
@@ -184,6 +174,6 @@ void read_addresses(struct reader *reader)
 		     j++)
 			nic->shares_subnet |=
 				!nics_share_phys_port(nic, &machine->nics[j]) &&
-				share_subnet(nic, &machine->nics[j]);
+				nics_share_subnet(nic, &machine->nics[j]);
 	}
 }
