@@ -143,11 +143,15 @@ def test_a_libfabric_conf_that_the_other_commands_miss(libfabric, tmp_path):
     library = libfabric_file(libfabric)
     folder = re.search(rb"\0(/[^\0]*)/libfabric\.conf\0", library.read_bytes())[1].decode()
     (tmp_path / "libfabric.conf").write_text(f"{SETTINGS['limit']}=1\n")
-    (tmp_path / "elsewhere").symlink_to(libfabric)
+    (tmp_path / "link").symlink_to(library.parent)
+    (tmp_path / "elsewhere").mkdir()
+    for each in library.parent.iterdir():
+        (tmp_path / "elsewhere" / each.name).symlink_to(each)
 
     # The simulator's mounts are private, so the real folder stays as it is.
     under = "sh", "-c", 'mount --bind "$0" "$1" && shift && exec "$@"', tmp_path, folder
     assert is_clean(audit(under=under, LD_LIBRARY_PATH=libfabric))
+    assert is_clean(audit(under=under, LD_LIBRARY_PATH=tmp_path / "link"))
     found, problem = only(audit(under=under, LD_LIBRARY_PATH=tmp_path / "elsewhere"))
     assert found == "note bad-site-setting" and problem.startswith(SETTINGS["limit"])
 
