@@ -24,8 +24,10 @@ static bool is_on_other_socket(const struct plan_input *input, pci_addr_t gpu)
 /* Stock MPI would keep such a rank on its own socket, and it may use no GPU. */
 static bool may_use_no_gpu(const struct plan_input *input, pci_addr_t gpu)
 {
-	return input->process->gpu_count > 1 &&
-	       !input->process->has_gpu_runtime &&
+	bool was_given_one =
+		input->process->gpu_count == 1 && input->machine->gpu_count > 1;
+
+	return !was_given_one && !input->process->has_gpu_runtime &&
 	       is_on_other_socket(input, gpu);
 }
 

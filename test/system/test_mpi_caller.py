@@ -4,7 +4,7 @@ import os
 import pytest
 
 from harness import PLAIN, TSAN, libfabric_version, load_node
-from machines import DUAL_PORT, H100, H100_NICS, with_first_nic
+from machines import DUAL_PORT, H100, H100_NICS, gpus_of, with_first_nic
 from probe import (VERBS_ALONE, answers_of, call, firsts, in_child, library, program, run,
                    stock_list)
 
@@ -130,6 +130,16 @@ class TestARankOnAnotherSocketThanItsGpu:
         for socket, its_nics in (("0", H100_NICS[:4]), ("1", H100_NICS[4:])):
             loads = [firsts(answers).count(nic) for nic in its_nics]
             assert sum(loads) == sockets.count(socket) and max(loads) - min(loads) <= 1
+
+    def test_stays_on_its_socket_where_the_node_has_one_gpu(self, derive):
+        def keep_one_gpu(node):
+            spare = gpus_of(node)[1:]
+            node["devices"] = [device for device in node["devices"] if device not in spare]
+
+        near, far = mpi_lists([{RANK: 0, "cpus": FIRST_SOCKET}, {RANK: 1, "cpus": SECOND_SOCKET}],
+                              node=derive(H100, keep_one_gpu), network=",".join(H100_NICS))
+        assert near.nics() == [H100_NICS[0]]
+        assert far.nics() == [far.first] and far.first in H100_NICS[4:]
 
     def test_follows_a_gpu_that_it_was_given_alone_or_by_name(self):
         cases = [{**self.ASTRAY, "CUDA_VISIBLE_DEVICES": 5}, {**self.ASTRAY, "device": "gpu:5"},
