@@ -109,6 +109,11 @@ def test_usage_errors_exit_2(words, message):
     assert message in done.stderr and done.stdout == ""
 
 
+def test_a_format_may_be_written_as_its_makers_do():
+    usual, as_written = commands(PLAIN, DGX1, ["map --format sglang", "map --format SGLang"])
+    assert json.loads(as_written.stdout) == json.loads(usual.stdout)
+
+
 def test_a_list_may_be_given_in_parts_and_options_may_come_first(build):
     excluded, speeds, network, numbered = (json.loads(done.stdout) for done in commands(
         build, DGX1, ["--exclude mlx5_0 --json show --exclude mlx5_3",
