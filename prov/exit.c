@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include <fcntl.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -8,21 +9,15 @@
 #include "exit.h"
 
 #define LOOK_US 1000
-#define MAX_LOOKS_AT_A_WAIT 1000
+#define MAX_LOOKS 5000
 
 void exit_note_begun(struct exit_watch *watch)
 {
 	watch->thread = syscall(SYS_gettid);
 }
 
-enum progress {
-	EXIT_GOES_ON,
-	EXIT_JOINS_US,
-	EXIT_MAY_WAIT_FOR_US,
-};
-
 /* The file has a system call's number, and then its arguments. */
-static enum progress look_at_exit(long exiting_thread, long self)
+static bool exit_joins_us(long exiting_thread, long self)
 {
 	char path[64], text[128] = "", *rest = text;
 	ssize_t got = -1;
@@ -35,20 +30,16 @@ static enum progress look_at_exit(long exiting_thread, long self)
 		got = read(fd, text, sizeof(text) - 1);
 		close(fd);
 	}
-	if (got <= 0)
-		return EXIT_MAY_WAIT_FOR_US;
-	if (strtol(rest, &rest, 10) != SYS_futex)
-		return EXIT_GOES_ON;
+	if (got <= 0 || strtol(rest, &rest, 10) != SYS_futex)
+		return false;
 
 	/* pthread_join() waits while a word holds the thread's id. */
 	strtoul(rest, &rest, 16);
 	strtoul(rest, &rest, 16);
-	return strtoul(rest, NULL, 16) == (unsigned long) self ?
-		       EXIT_JOINS_US :
-		       EXIT_MAY_WAIT_FOR_US;
+	return strtoul(rest, NULL, 16) == (unsigned long) self;
 }
 
-/* It returns only as a last resort, since a crash is better than a hang. */
+/* A long exit may be waiting for us, and a crash is better than a hang. */
 void exit_outlast(const struct exit_watch *watch)
 {
 	long exiting_thread = watch->thread;
@@ -56,12 +47,10 @@ void exit_outlast(const struct exit_watch *watch)
 
 	if (self == exiting_thread)
 		return;
-	for (int looks = 0; looks < MAX_LOOKS_AT_A_WAIT; usleep(LOOK_US)) {
-		enum progress progress = look_at_exit(exiting_thread, self);
-
+	for (int looks = 0; looks < MAX_LOOKS; looks++) {
 		/* pthread_exit() would run the host's code, and may abort. */
-		if (progress == EXIT_JOINS_US)
+		if (exit_joins_us(exiting_thread, self))
 			syscall(SYS_exit, 0);
-		looks += progress == EXIT_MAY_WAIT_FOR_US;
+		usleep(LOOK_US);
 	}
 }

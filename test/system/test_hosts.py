@@ -74,7 +74,7 @@ def test_another_thread_may_exit_during_the_first_call(libfabric, hints, how):
 
 def test_an_exit_that_waits_for_the_call_in_another_way_does_not_hang():
     """The thread returns into a libfabric that is gone."""
-    call(PLAIN, DGX1, "start", f"stall list {GPU7} mlx5_1", "resume-at-exit wait", policy="manual",
+    call(PLAIN, DGX1, "start", f"stall list {GPU7} mlx5_1", "resume-at-exit poll", policy="manual",
          device=f"pci:{GPU7}", status=-signal.SIGSEGV)
 
 

@@ -213,16 +213,15 @@ static void take_on_least_stack(char *step)
 	pthread_attr_destroy(&least);
 }
 
-static sem_t never_posted;
-
 static ssize_t resume_in_flush(void *how, const char *text, size_t size)
 {
 	(void) text;
 	close(map_pipe[1]);
 	if (!strcmp(how, "join"))
 		pthread_join(other_thread, NULL);
-	else if (!strcmp(how, "wait"))
-		sem_wait(&never_posted);
+	else if (!strcmp(how, "poll"))
+		while (pthread_tryjoin_np(other_thread, NULL))
+			usleep(10000);
 	else
 		usleep(200000);
 	return (ssize_t) size;
@@ -234,8 +233,7 @@ static void resume_at_exit(char *how)
 	cookie_io_functions_t functions = {.write = resume_in_flush};
 	FILE *stream = fopencookie(how, "w", functions);
 
-	must(stream && !sem_init(&never_posted, 0, 0) && fputc('.', stream),
-	     "fopencookie");
+	must(stream && fputc('.', stream), "fopencookie");
 }
 
 static void complain(char *text)
