@@ -56,11 +56,14 @@ static const struct nic *nic_in_turn(const struct plan *plan, pci_addr_t gpu,
 				     int rank)
 {
 	const struct nic_ranking *ranking = plan_ranking_of(plan, gpu);
-	size_t round;
+	size_t visible = plan->input.process->gpu_count, round;
 
 	if (!ranking || !ranking->assigned_count)
 		return NULL;
-	round = (size_t) rank / plan->input.machine->gpu_count;
+
+	/* Where a rank sees one GPU, the next rank may well see another. */
+	round = (size_t) rank /
+		(visible > 1 ? visible : plan->input.machine->gpu_count);
 	return ranking->candidates[round % ranking->assigned_count].nic;
 }
 

@@ -90,11 +90,13 @@ def test_a_named_device_needs_no_rank():
     assert nics(mpi_lists([{"device": "gpu:6"}])) == [[H100_NICS[6]]]
 
 
-def test_ranks_that_share_a_gpu_take_its_nics_in_turn():
-    expected = list(load_node(DUAL_PORT)["expect"].values()) * 2
-    taken = nics(mpi_lists([{RANK: rank} for rank in range(16)], node=DUAL_PORT))
+@pytest.mark.parametrize("gpus", [8, 2])
+def test_ranks_that_share_a_gpu_take_its_nics_in_turn(gpus):
+    expected = list(load_node(DUAL_PORT)["expect"].values())[:gpus] * 2
+    taken = nics(mpi_lists([{RANK: rank} for rank in range(2 * gpus)], node=DUAL_PORT,
+                           CUDA_VISIBLE_DEVICES=",".join(map(str, range(gpus)))))
     assert all(nic in right for [nic], right in zip(taken, expected))
-    assert len({nic for [nic] in taken}) == 16
+    assert len({nic for [nic] in taken}) == 2 * gpus
 
 
 def test_standing_aside_gives_every_rank_and_caller_one_whole_list(libfabric):
