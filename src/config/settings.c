@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <string.h>
 #include <unistd.h>
+#include <sys/stat.h>
 
 #include "base/array.h"
 #include "config/nccl_conf.h"
@@ -214,6 +215,21 @@ void settings_forget_lookups(struct settings *settings)
 	replace_file(&settings->site, NULL);
 }
 
+/* What we read from NCCL's pipe, NCCL would miss. */
+static int read_named_file(const struct settings *settings,
+			   enum setting setting, struct kept_file *file)
+{
+	struct stat status;
+
+	if (settings->origins[setting] == ORIGIN_NCCL &&
+	    !stat(file->path, &status) && S_ISFIFO(status.st_mode))
+		return -ESPIPE;
+	return file_read(file->path,
+			 setting == SETTING_CONFIG ? MAP_MAX_MIB :
+						     TOPOLOGY_MAX_MIB,
+			 &file->text);
+}
+
 int settings_read_file(struct settings *settings, enum setting setting)
 {
 	struct kept_file **kept = file_of(settings, setting), *file;
@@ -231,10 +247,7 @@ int settings_read_file(struct settings *settings, enum setting setting)
 	file = new_file(path);
 	if (!file)
 		return -ENOMEM;
-	file->error = file_read(path,
-				setting == SETTING_CONFIG ? MAP_MAX_MIB :
-							    TOPOLOGY_MAX_MIB,
-				&file->text);
+	file->error = read_named_file(settings, setting, file);
 	return keep_file(kept, file);
 }
 

@@ -145,6 +145,14 @@ def test_nccl_can_still_read_its_topology_from_a_pipe(build):
     assert done.stdout == xml.read_text()
 
 
+def test_the_plugin_leaves_nccls_pipe_unread():
+    xml = NODES / f"{FLAT_VM}.xml"
+    done = PLAIN.run(FLAT_VM, "bash", "-c", f"env NCCL_TOPO_FILE=<(cat {xml}) "
+                     "sh -c 'fi_info -p verbs >/dev/null; cat $NCCL_TOPO_FILE'",
+                     policy="auto", device="gpu:rank")
+    assert done.stdout == xml.read_text() and "it is a pipe" in done.stderr
+
+
 def test_an_option_and_nccl_may_name_one_pipe():
     done = PLAIN.run(FLAT_VM, "bash", "-c", f"exec 7< {SWAPPED}; NCCL_TOPO_FILE=/dev/fd/7 "
                      f"fi_affinity exec --topology /dev/fd/7 -- {ASK}", device="gpu:0")
