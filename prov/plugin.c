@@ -6,7 +6,6 @@
 #include <rdma/fi_errno.h>
 
 #include "affinity.h"
-#include "core/stderr.h"
 #include "log.h"
 #include "params.h"
 #include "policy/plan.h"

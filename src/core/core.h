@@ -7,5 +7,6 @@
 #include "core/decision.h"
 #include "core/entry.h"
 #include "core/reason.h"
+#include "core/stderr.h"
 
 #endif

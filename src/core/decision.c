@@ -21,16 +21,6 @@ static bool is_on_other_socket(const struct plan_input *input, pci_addr_t gpu)
 		machine_place(input->machine, gpu)->package);
 }
 
-/* Stock MPI would keep such a rank on its own socket, and it may use no GPU. */
-static bool may_use_no_gpu(const struct plan_input *input, pci_addr_t gpu)
-{
-	bool was_given_one =
-		input->process->gpu_count == 1 && input->machine->gpu_count > 1;
-
-	return !was_given_one && !input->process->has_gpu_runtime &&
-	       is_on_other_socket(input, gpu);
-}
-
 /*
  * The GPU on the rank's socket whose NIC the other ranks are likeliest to leave
  * free, or PCI_NONE.  Where a launcher binds to each socket in turn, the rank
@@ -106,7 +96,7 @@ static int plan_for_mpi(struct decision *decision, struct snapshot *snapshot)
 	    rank != UNKNOWN) {
 		pci_addr_t gpu = target.addr;
 
-		if (may_use_no_gpu(&input, gpu)) {
+		if (process_may_use_no_gpu(input.machine, input.process, gpu)) {
 			target.addr = PCI_NONE;
 			gpu = spare_gpu(&input);
 		}

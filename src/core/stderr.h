@@ -11,8 +11,7 @@
 /* Whether descriptor 2 is still standard error, as far as anyone can tell. */
 bool stderr_is_genuine(void);
 
-/* For a file that is loaded late, when the host may have reopened it already.
- */
+/* For a file that is loaded late, after the host may have reopened it. */
 void stderr_doubt_past(void);
 
 #endif

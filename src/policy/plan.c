@@ -166,7 +166,8 @@ int plan_make(struct plan *plan, struct plan_input input)
 		ret = input.policy == POLICY_MANUAL ? manual_plan(plan) :
 						      auto_plan(plan);
 	else if (machine->nic_count)
-		report_add(&plan->reports, REPORT_NO_USABLE_NIC, "see ibstat",
+		report_add(&plan->reports, REPORT_NO_USABLE_NIC,
+			   "see ibstat and /dev/infiniband",
 			   "every NIC is down, excluded or withheld from this "
 			   "process");
 	else

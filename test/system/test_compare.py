@@ -60,6 +60,17 @@ def test_exactly_the_faulty_of_200_are_named_on_one_screen(tmp_path):
     assert lines[-1] == "8 odd nodes among 200"
 
 
+def test_a_node_that_can_open_no_nic_is_odd_unless_none_can(tmp_path):
+    def withhold_all(node):
+        for nic in node["nics"]:
+            nic["withheld"] = True
+
+    folder = save(tmp_path, {"a": capture(), "b": capture(withhold_all),
+                             "c": capture(withhold_all)})
+    assert ids(compare(folder)) == {"b": ["other-state"], "c": ["other-state"]}
+    assert not compare(folder / "b.json", folder / "c.json")["odd"]
+
+
 def test_a_fault_of_the_whole_node_takes_one_entry(tmp_path):
     folder = save(tmp_path, {"a": capture(), "b": capture(),
                              "c": capture(change(*H100_NICS, rate_mbps=200000))})
@@ -258,7 +269,7 @@ def test_listed_nodes_that_sent_nothing_are_named(tmp_path, nodes, missing):
 
 def test_missing_nodes_are_folded(tmp_path):
     text = run("compare", save(tmp_path, {"n1": capture()}), "--nodes=n[1-999]", status=1).stdout
-    assert text.endswith("no capture from: n[2-999]\nno odd node among 1, and 998 missing\n")
+    assert text.endswith("no capture from: n[2-999]\nno odd node among 1, 998 missing\n")
 
 
 @pytest.mark.parametrize("nodes, message", [

@@ -77,6 +77,10 @@ def test_vllm_gets_no_map_where_ucx_could_not_reach_other_rails(derive):
         assert "other rails" in refusal(derive(H100, edit), "vllm")
 
 
+def test_vllm_gets_a_map_on_efa_whose_nics_have_no_subnet():
+    assert len(mapped("aws-p5-48xl", "vllm")) == 8
+
+
 def test_vllm_gets_no_other_pods_gpu():
     assert mapped(POD, "vllm") == {"0008:00:00.0": "0101:00:00.0", "0018:00:00.0": "0102:00:00.0"}
 

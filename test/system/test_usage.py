@@ -86,6 +86,7 @@ def test_completion(line, words):
     ("env --nccl", "ambiguous"),
     ("show --topology", "needs a value; see fi_affinity show --help"),
     ("show extra", "one word too many"),
+    ("compare --nodes 6 x", "not a number"),
     ("map --json", "map does not take --json"),
     ("compare --device gpu:99 x", "compare does not take --device"),
     ("--limit 1 show", "show does not take --limit"),

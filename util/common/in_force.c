@@ -71,8 +71,7 @@ bool find_rails_apart(const struct plans *plans, struct report *why)
 
 	if (apart && !reports.count)
 		report_add(&reports, REPORT_RAILS_APART,
-			   "if fi_affinity reach finds them connected, say so "
-			   "there",
+			   "set it to connected if fi_affinity reach says so",
 			   "%s is isolated, so every rank gets the same list",
 			   setting_source(&plan->input.config->settings,
 					  SETTING_RAILS)

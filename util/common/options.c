@@ -173,7 +173,8 @@ static char *setting_value(const struct options *options, enum setting setting)
 	const char *value = option_value(options, option->name);
 	int number;
 
-	if (setting == SETTING_DEVICE && span_to_int(span_of(value), &number))
+	if (setting == SETTING_DEVICE &&
+	    span_to_int(span_trim(span_of(value)), &number))
 		return text_new("gpu:%d", number);
 	return value ? text_new("%s", option->value ? value : "1") : NULL;
 }

@@ -13,6 +13,9 @@ static json_t *listed_nodes(const char *list)
 		     error);
 	if (list && !json_array_size(names))
 		errx(EXIT_USAGE, "--nodes names no node");
+	if (list && !list[strspn(list, "0123456789")])
+		errx(EXIT_USAGE,
+		     "--nodes takes names, as in n[01-64], and not a number");
 	return names;
 }
 

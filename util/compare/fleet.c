@@ -121,6 +121,29 @@ static json_t *groups_json(const struct kind *kind, json_t *odd)
 	return list;
 }
 
+static bool opens_a_nic(const struct profile *node)
+{
+	for (size_t i = 0; i < node->count; i++)
+		if (node->parts[i].type == TYPE_NIC &&
+		    !node->parts[i].inaccessible)
+			return true;
+	return false;
+}
+
+/* A capturing job may be kept from some NICs, but hardly from all. */
+static void find_unopened_nodes(struct kind *kind)
+{
+	bool others_do = false;
+
+	for (size_t i = 0; i < kind->count; i++)
+		others_do |= opens_a_nic(kind->members[i].match.node);
+	for (size_t i = 0; others_do && i < kind->count; i++)
+		if (!opens_a_nic(kind->members[i].match.node))
+			difference_add(&kind->members[i].match, "other-state",
+				       &kind->usual.node,
+				       sentence("no NIC can be opened"));
+}
+
 static json_t *kind_json(struct kind *kind, const struct kind *largest,
 			 json_t *odd)
 {
@@ -129,6 +152,7 @@ static json_t *kind_json(struct kind *kind, const struct kind *largest,
 	kind_find_usual(kind);
 	for (size_t i = 0; i < kind->count; i++)
 		differences_find(&kind->members[i].match);
+	find_unopened_nodes(kind);
 	rails = kind_compare_rails(kind);
 
 	if (kind->count == 1 && largest->count >= MANY_NODES)

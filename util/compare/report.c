@@ -182,9 +182,9 @@ void print_report(const json_t *report)
 	       odd ? sentence("%zu", odd).text : "no", odd > 1 ? "s" : "",
 	       count);
 	if (unreadable)
-		printf(", and %zu unreadable", unreadable);
+		printf(", %zu unreadable", unreadable);
 	if (missing)
-		printf(", and %zu missing", missing);
+		printf(", %zu missing", missing);
 	if (skipped)
 		printf("; %zu file%s skipped", skipped, plural(skipped));
 	putchar('\n');

@@ -35,7 +35,8 @@ bool map_for_vllm(const struct choices *choices)
 	for (const struct choice *row = choices->rows; row < end; row++)
 		if (row->assigned_count && !can_map(choices->machine, row))
 			return false;
-	if (!ucx_reaches_all_rails(&choices->plans->whole)) {
+	if (!nic_kind_find(choices->machine->provider)->opt_in &&
+	    !ucx_reaches_all_rails(&choices->plans->whole)) {
 		warnx("the NICs are not known to share one connected subnet, "
 		      "so with a map UCX could not reach other rails; run vLLM "
 		      "under fi_affinity exec");

@@ -184,7 +184,8 @@ static void print_legend(const struct choices *choices, bool all)
 	if (all)
 		puts("SYS farther; * its own; ( ) down, excluded or withheld");
 	else
-		puts("SYS farther.  show --all has every NIC and distance.");
+		puts("SYS farther.  show --all has every NIC and distance, and "
+		     "explain the reasons.");
 	if (!choices->machine->gpu_count)
 		puts("The choice is local rank 0's; further ranks take turns "
 		     "among equal NICs.");

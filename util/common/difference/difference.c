@@ -8,14 +8,14 @@
 /* One that is never a loss has neither an effect nor a remedy. */
 static const struct difference_kind kinds[] = {
 	{"missing-gpu", "is lost to jobs", LOOK_FOR_IT},
-	{"missing-nic", "has a NIC less", LOOK_FOR_IT},
+	{"missing-nic", "lacks a NIC", LOOK_FOR_IT},
 	{"extra-gpu", NULL, NULL},
 	{"extra-nic", NULL, NULL},
 	{"other-model", NULL, NULL},
 	{"other-slot", "has another path to the network",
 	 "move the card to its usual slot"},
-	{"other-state", "has a link less",
-	 "check its cable, its switch port, and that jobs may use it"},
+	{"other-state", "lacks a link",
+	 "check its cable, its switch port and its file in /dev/infiniband"},
 	{"other-link-layer", "cannot reach its peers over it",
 	 "set the port's link type"},
 	{"other-speed", NULL,

@@ -80,15 +80,12 @@ static bool may_use_rdma(void)
 	return !transports.origin || (negated ? named != all : named != 0);
 }
 
-/* A rank that is bound far from its GPU may use none, so UCX must choose. */
+/* For such a rank, UCX must choose. */
 static bool may_use_no_gpu(const struct plan *plan)
 {
-	const struct machine *machine = plan->input.machine;
-
-	return plan_spreads_ranks(plan) && plan->input.process->gpu_count > 1 &&
-	       process_is_bound_elsewhere(
-		       machine, plan->input.process,
-		       machine_place(machine, plan->target.addr)->package);
+	return plan_spreads_ranks(plan) &&
+	       process_may_use_no_gpu(plan->input.machine, plan->input.process,
+				      plan->target.addr);
 }
 
 static void pin_ucx(struct pins *pins, const struct stack *stack,
