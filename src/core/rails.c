@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* Only a plan tells which NICs must reach each other, and only a reader whether
- * they do. */
+/* Asking the kernel whether the NICs that a plan hands out reach each other. */
 #include <rdma/fi_errno.h>
 
 #include "core/info.h"

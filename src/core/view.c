@@ -32,8 +32,7 @@ static bool mark_offered(const struct fi_info *list, struct machine *machine,
 	return found;
 }
 
-/* The provider's filter matches prefixes, but who names mlx5_1 means no
- * mlx5_10. */
+/* The provider matches prefixes, but who names mlx5_1 means no mlx5_10. */
 static void keep_named_device(struct machine *machine)
 {
 	const char *name =
@@ -95,6 +94,7 @@ static int take_nics_of_list(struct machine_view *view,
 			     const struct machine *machine)
 {
 	struct machine *own = &view->machine;
+	bool has_rdma_nics = false;
 
 	if (!ARRAY_NEW(own->nics, length) || !ARRAY_NEW(view->names, length))
 		return -FI_ENOMEM;
@@ -104,6 +104,7 @@ static int take_nics_of_list(struct machine_view *view,
 
 		if (!known && entry_pci_addr(entry) == PCI_NONE)
 			continue;
+		has_rdma_nics |= known != NULL;
 		nic = known ? *known :
 			      describe(entry, &view->names[own->nic_count]);
 		if (machine_nic(own, nic.name))
@@ -112,6 +113,10 @@ static int take_nics_of_list(struct machine_view *view,
 		machine_sort(&(struct machine){.nics = own->nics,
 					       .nic_count = own->nic_count});
 	}
+
+	/* As with efa and cxi, the kernel's routes say nothing of these. */
+	if (!has_rdma_nics)
+		own->rails = (struct rails){.state = RAILS_CONNECTED};
 	return 0;
 }
 

@@ -24,7 +24,7 @@ static void check_rows(const struct choices *choices)
 static void use_machine(void)
 {
 	struct invocation invocation = {
-		.options = {command_find("check")},
+		.options = {.command = command_find("check")},
 		.capture = "-",
 		.kind = nic_kind_find(machine->provider),
 		.snapshot = {.machine = *machine, .process = *process}};

@@ -70,7 +70,8 @@ def test_the_plugin_the_library_env_and_show_give_one_order(tmp_path, seed):
     for case, env, shown in zip(cases, exported, own_nics(auto) + own_nics(manual), strict=True):
         ranked, whole, network, limited = (next(answers) for _ in range(4))
         usable = [row.nic for row in ranked.rows if row.usable == "1"]
-        assert whole.first and whole.nics() == [nic for nic in ranked.nics() if nic in up], case
+        assert all("whose ports are all down" in warning for warning in whole.warnings), case
+        assert whole.nics() == [nic for nic in ranked.nics() if nic in up], case
         assert shown == ranked.own == usable[:len(shown)] != [], case
         assert network.nics() == usable[:max(len(network.nics()), len(shown))], case
         kept = shown if case["limit"] == "own" else network.nics()[:case["limit"]]

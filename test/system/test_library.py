@@ -13,7 +13,7 @@ def test_a_ranking_has_each_nics_place_speed_and_reason_and_outlives_its_context
     [ranking] = use_library(build, DGX1, f"rank-and-close {GPU7}")
     assert ranking.rows[:2] == [
         ("mlx5_3", "0000:8b:00.0", "1", "1", "1", "switch",
-         "the best; same PCIe switch, 2 steps up", 100 * GIGA),
+         "the best; under a shared PCIe switch, 2 steps up", 100 * GIGA),
         ("mlx5_2", "0000:84:00.0", "1", "1", "0", "bridge",
          "farther than the first; same host bridge", 100 * GIGA)]
     assert [row.distance for row in ranking.rows[2:]] == ["machine"] * 2

@@ -82,7 +82,9 @@ static void ask_through(char *file)
 	void *library = file ? dlopen(file, RTLD_NOW) : NULL;
 
 	must(library || !file, file);
-	getinfo = library ? dlsym(library, "middleware_getinfo") : fi_getinfo;
+	getinfo = fi_getinfo;
+	if (library)
+		getinfo = dlsym(library, "middleware_getinfo");
 }
 
 static void want_provider(char *name)
