@@ -18,11 +18,11 @@ struct test_case {
 	const char *name;
 	const char *alias; /* what runfabtests.sh calls it */
 	struct variables variables;
-	const char *map; /* $D stands for a PCI device, and $N for a NIC */
-	enum effect effect;
+	const char *map;     /* $D stands for a PCI device, and $N for a NIC */
 	const char *warning; /* a word of the one warning, if there is one */
 	uint64_t speed;	     /* that every entry must have, if not 0 */
-	bool checks_bonds;   /* each must have its speed in sysfs */
+	enum effect effect;
+	bool checks_bonds; /* each must have its speed in sysfs */
 };
 
 /* What the cases need to know of the machine. */

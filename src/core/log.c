@@ -24,7 +24,7 @@ bool log_is_new(struct logger *logger, const char *line)
 	return true;
 }
 
-void log_report(struct logger *logger, const struct report *report)
+static void log_report(struct logger *logger, const struct report *report)
 {
 	if (logger->write && log_is_new(logger, report->cause))
 		logger->write(logger->arg, report);

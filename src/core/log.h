@@ -19,7 +19,6 @@ struct logger {
 /* Whether the line is new to the logger, which then remembers it. */
 bool log_is_new(struct logger *logger, const char *line);
 
-void log_report(struct logger *logger, const struct report *report);
 void log_reports(struct logger *logger, const struct reports *reports);
 
 /* The plan's own, and those of its target's order. */

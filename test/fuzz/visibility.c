@@ -50,11 +50,11 @@ static void check_plan(const struct visible *list)
 		process->gpus[i] = list->gpus[i].addr;
 	process->local_rank = 5;
 
-	EXPECT(!plan_and_apply("auto", "gpu:rank") == readable);
-	if (readable)
-		EXPECT(fixture.plan.target.addr ==
-		       (list->count ? list->gpus[5 % list->count].addr :
-				      PCI_NONE));
+	/* Without a known GPU, the target is the CPUs. */
+	EXPECT(!plan_and_apply("auto", "gpu:rank"));
+	EXPECT(fixture.plan.target.addr ==
+	       (readable && list->count ? list->gpus[5 % list->count].addr :
+					  PCI_NONE));
 }
 
 static void check_lists(const char *value, bool with_uuids)

@@ -1,9 +1,8 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include <string.h>
 
-#include "core/entry.h"
-#include "invariants.h"
 #include "core/core.h"
+#include "invariants.h"
 
 static const char *fault_in_order(const struct nic_ranking *ranking)
 {
@@ -140,6 +139,25 @@ static const char *fault_in_limiting(size_t limit)
 	return left == expected ? NULL : "a limit took an entry of a kept NIC";
 }
 
+static const char *fault_in_standing_aside(void)
+{
+	bool is_past_network = false;
+
+	for (const struct fi_info *entry = fixture.list; entry;
+	     entry = entry->next) {
+		size_t place = doubled_place(entry);
+		bool is_on_network =
+			place % 2 &&
+			candidate_is_on_network(
+				&fixture.plan.chosen->candidates[place / 2]);
+
+		if (is_on_network && is_past_network)
+			return "the job's network is not first";
+		is_past_network |= !is_on_network && !entry_is_wildcard(entry);
+	}
+	return fixture.order.limit ? "a list for all ranks has a limit" : NULL;
+}
+
 const char *fault_in_applying(size_t limit)
 {
 	const char *fault;
@@ -147,6 +165,8 @@ const char *fault_in_applying(size_t limit)
 	if (sort_list())
 		return "the list cannot be sorted";
 	fault = fault_in_permutation();
+	if (!fault && plan_stands_aside(&fixture.plan, NULL))
+		return fault_in_standing_aside();
 	if (!fault)
 		fault = fault_in_sorting();
 	return fault ? fault : fault_in_limiting(limit);
