@@ -121,24 +121,24 @@ static json_t *groups_json(const struct kind *kind, json_t *odd)
 	return list;
 }
 
-static bool opens_a_nic(const struct profile *node)
+static bool is_kept_from_its_nics(const struct profile *node)
 {
 	for (size_t i = 0; i < node->count; i++)
 		if (node->parts[i].type == TYPE_NIC &&
 		    !node->parts[i].inaccessible)
-			return true;
-	return false;
+			return false;
+	return node->count > node->gpu_count;
 }
 
 /* A capturing job may be kept from some NICs, but hardly from all. */
 static void find_unopened_nodes(struct kind *kind)
 {
-	bool others_do = false;
+	bool all_are = true;
 
 	for (size_t i = 0; i < kind->count; i++)
-		others_do |= opens_a_nic(kind->members[i].match.node);
-	for (size_t i = 0; others_do && i < kind->count; i++)
-		if (!opens_a_nic(kind->members[i].match.node))
+		all_are &= is_kept_from_its_nics(kind->members[i].match.node);
+	for (size_t i = 0; !all_are && i < kind->count; i++)
+		if (is_kept_from_its_nics(kind->members[i].match.node))
 			difference_add(&kind->members[i].match, "other-state",
 				       &kind->usual.node,
 				       sentence("no NIC can be opened"));
