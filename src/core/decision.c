@@ -14,13 +14,6 @@ static bool mpi_keeps_stock_list(const struct snapshot *snapshot)
 		snapshot->process.mpi_rank == UNKNOWN);
 }
 
-static bool is_on_other_socket(const struct plan_input *input, pci_addr_t gpu)
-{
-	return process_is_bound_elsewhere(
-		input->machine, input->process,
-		machine_place(input->machine, gpu)->package);
-}
-
 /*
  * The GPU on the rank's socket whose NIC the other ranks are likeliest to leave
  * free, or PCI_NONE.  Where a launcher binds to each socket in turn, the rank
@@ -32,12 +25,15 @@ static pci_addr_t spare_gpu(const struct plan_input *input)
 	size_t count = 0, turn;
 
 	for (size_t i = 0; i < process->gpu_count; i++)
-		count += !is_on_other_socket(input, process->gpus[i]);
+		count += !process_is_bound_away_from(input->machine, process,
+						     process->gpus[i]);
 	if (!count)
 		return PCI_NONE;
 	turn = ((size_t) process->local_rank + count - 1) % count;
 	for (size_t i = 0;; i++)
-		if (!is_on_other_socket(input, process->gpus[i]) && !turn--)
+		if (!process_is_bound_away_from(input->machine, process,
+						process->gpus[i]) &&
+		    !turn--)
 			return process->gpus[i];
 }
 

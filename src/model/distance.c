@@ -128,12 +128,19 @@ bool process_is_bound_elsewhere(const struct machine *machine,
 	return elsewhere;
 }
 
+bool process_is_bound_away_from(const struct machine *machine,
+				const struct process *process,
+				pci_addr_t device)
+{
+	return process_is_bound_elsewhere(
+		machine, process, machine_place(machine, device)->package);
+}
+
 bool process_may_use_no_gpu(const struct machine *machine,
 			    const struct process *process, pci_addr_t gpu)
 {
 	bool was_given_one = process->gpu_count == 1 && machine->gpu_count > 1;
 
 	return !was_given_one && !process->has_gpu_runtime &&
-	       process_is_bound_elsewhere(machine, process,
-					  machine_place(machine, gpu)->package);
+	       process_is_bound_away_from(machine, process, gpu);
 }

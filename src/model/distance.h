@@ -40,6 +40,11 @@ int distance_compare(struct distance a, struct distance b);
 bool process_is_bound_elsewhere(const struct machine *machine,
 				const struct process *process, int package);
 
+/* The same, for a PCI device's package. */
+bool process_is_bound_away_from(const struct machine *machine,
+				const struct process *process,
+				pci_addr_t device);
+
 /*
  * A rank that is bound away from its GPU, and was not given that one alone, may
  * use none.  Without nicaff it would take a NIC on its own socket.

@@ -37,23 +37,27 @@ int launcher_rank(enum launcher launcher)
 	return launcher_number(rank_variables[launcher]);
 }
 
-int read_local_rank(void)
+/* By that launcher's variable, or else the first later one that is set. */
+static int rank_from(enum launcher first)
 {
 	int rank = UNKNOWN;
 
-	for (enum launcher i = 0; i < LAUNCHER_COUNT && rank == UNKNOWN; i++)
+	for (enum launcher i = first; i < LAUNCHER_COUNT && rank == UNKNOWN;
+	     i++)
 		rank = launcher_rank(i);
 	return rank;
+}
+
+int read_local_rank(void)
+{
+	return rank_from(LAUNCHER_TORCHRUN);
 }
 
 /* A LOCAL_RANK may be left over from a container's hook or an outer job. */
 static int read_mpi_rank(void)
 {
-	int rank = UNKNOWN;
+	int rank = rank_from(LAUNCHER_OPEN_MPI);
 
-	for (enum launcher i = LAUNCHER_OPEN_MPI;
-	     i < LAUNCHER_COUNT && rank == UNKNOWN; i++)
-		rank = launcher_rank(i);
 	return rank == UNKNOWN ? launcher_rank(LAUNCHER_TORCHRUN) : rank;
 }
 
